@@ -29,7 +29,7 @@ def jit(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile on first use, without the GIL and with NumPy's division. Use as `@jit` or `@jit(**numba_options)`."""
     if function is None:
         return partial(jit, **options)
-    defaults: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    defaults: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": True}
     dispatcher: Any = numba.njit(function, **defaults | options)
     dispatcher._cache = _DiskCache(function)
     return dispatcher

@@ -80,7 +80,7 @@ def test_linear_planes_solve_the_papers_primal(columns, nu):
 def test_both_kernel_duals_match_a_general_solver(sizes, nu, densities):
     (X, y), new = clouds(1, sizes), clouds(2)[0]
     model = (BiDensityTwinSVC if densities else TwinSVC)(0.5, gamma=0.1, nu=nu, tol=1e-6).fit(X, y)
-    assert (len(model._expansion.centres) < len(y) / 3) == (len(y) > 300)
+    assert (len(model._expansion.terms.centres.X) < len(y) / 3) == (len(y) > 300)
     classes = [X[y == 0], X[y == 1]]
     rhos, log_qs = zip(*map(densities_by_definition, classes), strict=True)
     rhos = rhos if densities else [np.ones(size) for size in sizes]

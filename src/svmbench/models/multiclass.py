@@ -11,9 +11,10 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from svmbench.errors import InputError
 from svmbench.jit import jit
 from svmbench.models.training import TrainingRows, class_weights, merge_rows
+from svmbench.solvers.expansion import STRIP
 from svmbench.solvers.kernels import as_rows
 
-VALUES_AT_ONCE = 2**22  # pairwise decision values held while predicting
+_VALUES_AT_ONCE = 2**19  # pairwise decision values held while predicting, few enough for the CPU's cache
 
 
 def class_pairs(n_classes: int) -> list[tuple[int, int]]:
@@ -21,17 +22,22 @@ def class_pairs(n_classes: int) -> list[tuple[int, int]]:
     return list(combinations(range(n_classes), 2))
 
 
+def rows_at_once(values_per_row: int) -> int:
+    return max(1, _VALUES_AT_ONCE // values_per_row // STRIP) * STRIP
+
+
 def vote(decisions: np.ndarray, n_classes: int) -> np.ndarray:
     """The class with most wins in each row of decisions [row, pair]; of tied classes, the first."""
-    return _tally(as_rows(decisions), n_classes)[0]
+    return _winners(_tally(as_rows(decisions.T), n_classes, True))
 
 
 def class_scores(decisions: np.ndarray, n_classes: int) -> np.ndarray:
     """scikit-learn's decision values: for several classes, the wins plus a confidence within ±⅓."""
     if n_classes == 2:
         return decisions[:, 0]
-    winners, wins, margins = _tally(as_rows(decisions), n_classes)
-    scores = wins + margins / (3 * (np.abs(margins) + 1))
+    by_pair = as_rows(decisions.T)
+    wins, margins = _tally(by_pair, n_classes, True), _tally(by_pair, n_classes, False)
+    scores, winners = np.ascontiguousarray((wins + margins / (3 * (np.abs(margins) + 1))).T), _winners(wins)
     # The vote breaks ties by order and not by confidence. Lift its winner, so that the two never disagree.
     overruled = np.flatnonzero(scores.argmax(axis=1) != winners)
     scores[overruled, winners[overruled]] = np.nextafter(scores[overruled].max(axis=1), np.inf)
@@ -39,30 +45,45 @@ def class_scores(decisions: np.ndarray, n_classes: int) -> np.ndarray:
 
 
 @jit
-def _tally(decisions: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    winners = np.zeros(len(decisions), dtype=np.int64)
-    wins, margins = np.zeros((len(decisions), n_classes)), np.zeros((len(decisions), n_classes))
-    for row in range(len(decisions)):
-        pair = np.uint64(0)
-        for first in range(n_classes):
-            won, margin = wins[row, first], margins[row, first]
-            for second in range(np.uint64(first + 1), np.uint64(n_classes)):
-                value = decisions[row, pair]
-                won, margin, pair = won + (value <= 0), margin - value, pair + np.uint64(1)
-                wins[row, second] += value > 0
-                margins[row, second] += value
-            wins[row, first], margins[row, first] = won, margin
-            if wins[row, first] > wins[row, winners[row]]:
-                winners[row] = first
-    return winners, wins, margins
+def _tally(decisions: np.ndarray, n_classes: int, count: bool) -> np.ndarray:
+    """From [pair, row] to [class, row]: the number of each class's wins, or else the sum of its margins."""
+    totals, pair = np.zeros((n_classes, decisions.shape[1])), 0
+    for first in range(n_classes):
+        for second in range(first + 1, n_classes):
+            for row in range(decisions.shape[1]):
+                value = decisions[pair, row]
+                totals[first, row] += (1.0 if value <= 0 else 0.0) if count else -value
+                totals[second, row] += (1.0 if value > 0 else 0.0) if count else value
+            pair += 1
+    return totals
+
+
+@jit
+def _winners(wins: np.ndarray) -> np.ndarray:
+    """`wins.argmax(axis=0)`, which NumPy does a row at a time."""
+    winners, most = np.zeros(wins.shape[1], np.int64), np.zeros(wins.shape[1])
+    for code in range(len(wins)):
+        for row in range(len(most)):
+            winners[row] = code if wins[code, row] > most[row] else winners[row]
+            most[row] = max(most[row], wins[code, row])
+    return winners
+
+
+def _is_clean(X: Any) -> bool:
+    """Whether X would pass scikit-learn's checks as it is. They take longer than a small fit or prediction."""
+    is_matrix = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
+    return bool(is_matrix and np.isfinite(X).all())
 
 
 def checked_for_fit(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """scikit-learn's checks of parameters, rows, labels and weights."""
     estimator._validate_params()
-    X, y = validate_data(estimator, X, y, dtype=np.float64, order="C")
+    is_clean = _is_clean(X) and type(y) is np.ndarray and y.shape == (len(X),) and y.dtype.kind in "biu"
+    X, y = validate_data(estimator, X, y, skip_check_array=is_clean, dtype=np.float64, order="C")
     if y.dtype.kind not in "biu":
         check_classification_targets(y)
+    if sample_weight is None:
+        return X, y, np.ones(len(X))
     return X, y, _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
 
 
@@ -94,17 +115,12 @@ class OneAgainstOne(ClassifierMixin, BaseEstimator):
         codes = self._in_blocks(vote, X)
         return self.classes_[codes]
 
-    def _is_clean(self, X: Any) -> bool:
-        """Whether X would pass scikit-learn's checks as it is. They take far longer than predicting a row."""
-        expected = hasattr(self, "classes_") and not hasattr(self, "feature_names_in_") and type(X) is np.ndarray
-        shaped = expected and X.dtype == np.float64 and X.shape[1:] == (self.n_features_in_,) and len(X) > 0
-        return bool(shaped and np.isfinite(X).all())
-
     def _in_blocks(self, combine: Any, X: Any) -> np.ndarray:
-        if not self._is_clean(X):
+        expects_array = hasattr(self, "classes_") and not hasattr(self, "feature_names_in_")
+        if not (expects_array and _is_clean(X) and X.shape[1] == self.n_features_in_):
             check_is_fitted(self, "classes_")
             X = validate_data(self, X, dtype=np.float64, order="C", reset=False)
         n_classes = len(self.classes_)
-        size = max(1, VALUES_AT_ONCE // n_classes**2)
+        size = rows_at_once(n_classes * (n_classes - 1) // 2)
         blocks = (X[start : start + size] for start in range(0, len(X), size))
         return np.concatenate([combine(self._pair_decisions(block), n_classes) for block in blocks])

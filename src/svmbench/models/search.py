@@ -1,20 +1,18 @@
 """Cross-validation over a grid of C and kernels. All folds and all C of a pair of classes share one kernel matrix."""
 
-import threading
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmbench.jit import jit
-from svmbench.models.multiclass import VALUES_AT_ONCE, class_pairs, vote
+from svmbench.models.multiclass import class_pairs, rows_at_once, vote
 from svmbench.models.svc import KernelSVC
-from svmbench.models.training import class_weights, merge_rows
+from svmbench.models.training import TrainingRows, class_weights, merge_rows
 from svmbench.solvers.gram import DEFAULT_CACHE_MB, Gram
-from svmbench.solvers.kernels import Expansion, Kernel, squared_distances
+from svmbench.solvers.kernels import Kernel, squared_distances
 from svmbench.solvers.path import Duals, Paths, solve_paths
 from svmbench.solvers.problem import Settings
-from svmbench.solvers.row_cache import cache_memory
+from svmbench.solvers.scratch import Scratch
 from svmbench.solvers.smo import THREADED_ROWS
 from svmbench.solvers.threads import thread_map
 
@@ -39,12 +37,10 @@ class Search:
         self, X: np.ndarray, y: np.ndarray, splits: Splits, class_weight: Any, sample_weight: np.ndarray | None = None
     ) -> None:
         self.classes, codes = np.unique(y, return_inverse=True)
-        self._rows = merge_rows(X, codes, np.ones(len(X)), np.ones(len(self.classes)))
-        self._tests = [self._rows.merged_into[test] for _, test in splits]
+        self._rows = _by_split(merge_rows(X, codes, np.ones(len(X)), np.ones(len(self.classes))), splits)
+        self._tests = [np.unique(self._rows.merged_into[test], return_inverse=True) for _, test in splits]
         given = np.ones(len(X)) if sample_weight is None else sample_weight
         self._duals = self._pose(np.array([self._weigh(train, given, class_weight) for train, _ in splits]))
-        self._by_row = np.argsort(self._duals.rows, kind="stable")
-        self._pair_of = np.repeat(np.arange(len(self._duals.edges) - 1), np.diff(self._duals.edges))
 
     def _weigh(self, train: np.ndarray, given: np.ndarray, class_weight: Any) -> np.ndarray:
         weights = np.bincount(self._rows.merged_into[train], given[train], len(self._rows.X))
@@ -72,62 +68,44 @@ class Search:
         if _table_pays(kernels, X, cache_size):
             X, table = np.arange(len(X), dtype=float)[:, None], squared_distances(X)
             cache_size -= table.nbytes / 2**20
-        memories = threading.local()
+        settings = settings._replace(scratch=Scratch())
 
         def try_kernel(kernel: Kernel) -> Outcome | None:
             if not kernel.stays_finite(X):
                 return None
-            if not hasattr(memories, "own"):
-                memories.own = cache_memory(self._duals.largest, cache_size)
             kernel = kernel._replace(table=table)
-            paths = solve_paths(kernel, X, self._duals, np.array(Cs, dtype=float), settings, memories.own)
+            paths = solve_paths(kernel, X, self._duals, np.array(Cs, dtype=float), settings, cache_size)
             outputs = [self._test(kernel, X, paths, split, combine) for split in range(len(self._tests))]
-            return Outcome(outputs, np.asarray(paths.converged.all(axis=2)))
+            return Outcome(outputs, np.asarray(paths.converged.all(axis=1)))
 
         # The largest gammas take longest, so they start first.
         with thread_map(settings.threads) as mapper:
             return list(mapper(try_kernel, kernels[::-1]))[::-1]
 
     def _test(self, kernel: Kernel, X: np.ndarray, paths: Paths, split: int, combine: Combine) -> np.ndarray:
-        test, biases = self._tests[split], paths.biases[split]
-        if paths.decisions.shape[2] == len(X):  # the solver has kept f for every row
-            return self._combine(paths.decisions[split].T[test, :, None], combine)
-        centres, starts, columns, weights = _compress(paths.coefs[split], self._duals.rows, self._pair_of, self._by_row)
-        expansion = Expansion(kernel, X[centres], starts, columns, weights, biases.size)
-        size = max(1, VALUES_AT_ONCE // biases.size)
-        blocks = (X[test[start : start + size]] for start in range(0, max(1, len(test)), size))
-        decisions = (expansion(block).reshape(len(block), *biases.shape) + biases for block in blocks)
-        return np.concatenate([self._combine(block, combine) for block in decisions], axis=1)
+        (rows, copies), decide = self._tests[split], paths.predictor(kernel, X, split)
+        size = rows_at_once(paths.biases[split].size)
+        blocks = [self._combine(decide(rows[i : i + size]), combine) for i in range(0, max(1, len(rows)), size)]
+        return np.concatenate(blocks, axis=1).take(copies, axis=1)
 
     def _combine(self, decisions: np.ndarray, combine: Combine) -> np.ndarray:
-        """[row, C, pair] to [C, row, …]."""
-        combined = combine(decisions.reshape(-1, decisions.shape[2]), len(self.classes))
-        return combined.reshape(*decisions.shape[:2], *combined.shape[1:]).swapaxes(0, 1)
+        """[pair, C, row] to [C, row, …]."""
+        combined = combine(decisions.reshape(len(decisions), -1).T, len(self.classes))
+        return combined.reshape(*decisions.shape[1:], *combined.shape[1:])
 
 
-@jit
-def _compress(coefs: np.ndarray, rows: np.ndarray, pair_of: np.ndarray, by_row: np.ndarray) -> tuple[np.ndarray, ...]:
-    """coefs [C, entry] as an Expansion's rows, starts, columns and weights, with a column for each C and pair."""
-    centres, starts = np.empty(len(rows), np.int64), np.empty(len(rows) + 1, np.int64)
-    columns, weights = np.empty(coefs.size, np.int64), np.empty(coefs.size)
-    n_centres = size = 0
-    for entry in by_row:
-        before = size
-        for c in range(len(coefs)):
-            if coefs[c, entry] != 0:
-                columns[size], weights[size] = c * (pair_of[-1] + 1) + pair_of[entry], coefs[c, entry]
-                size += 1
-        if size > before and (n_centres == 0 or centres[n_centres - 1] != rows[entry]):
-            centres[n_centres], starts[n_centres] = rows[entry], before
-            n_centres += 1
-    starts[n_centres] = size
-    return centres[:n_centres], starts[: n_centres + 1], columns[:size], weights[:size]
+def _by_split(rows: TrainingRows, splits: Splits) -> TrainingRows:
+    """Within each class, bring a split's test rows together: a table of distances is read quickest in runs."""
+    tested_in = np.full(len(rows.X), -1)
+    for split, (_, test) in enumerate(splits):
+        tested_in[rows.merged_into[test]] = split
+    return rows.reordered(np.lexsort((tested_in, rows.codes)))
 
 
 def _table_pays(kernels: Sequence[Kernel], X: np.ndarray, cache_size: float) -> bool:
     """Whether to compute distances once for all gammas. On few features, that is no quicker than looking them up."""
     return (
-        len(kernels) > 1 and kernels[0].name == "rbf" and X.shape[1] > 12 and Gram(kernels[0], X, cache_size / 2).fits
+        len(kernels) > 1 and kernels[0].name == "rbf" and X.shape[1] > 24 and Gram(kernels[0], X, cache_size / 2).fits
     )
 
 

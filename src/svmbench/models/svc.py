@@ -17,6 +17,7 @@ from svmbench.solvers.gram import DEFAULT_CACHE_MB, Gram
 from svmbench.solvers.kernels import KERNELS, Expansion, Kernel
 from svmbench.solvers.optimality import Optimality, measure
 from svmbench.solvers.problem import Problem, Settings, Solution
+from svmbench.solvers.scratch import Scratch
 from svmbench.solvers.table import SOLVERS, get_solver
 from svmbench.solvers.threads import thread_map
 
@@ -105,7 +106,9 @@ class KernelSVC(OneAgainstOne):
         """Threads take a pair each; with a single pair, they go to its solver."""
         pairs, threads = class_pairs(len(self.classes_)), effective_n_jobs(self.n_jobs or 1)
         at_once = min(threads, len(pairs))
-        settings = Settings(float(self.tol), self.max_iter, float(self.step), self.conjugate, threads // at_once)
+        settings = Settings(
+            float(self.tol), self.max_iter, float(self.step), self.conjugate, threads // at_once, Scratch()
+        )
 
         def fit_pair(pair: tuple[int, int]) -> PairFit:
             members, y = self._rows.pair(*pair)
@@ -115,7 +118,7 @@ class KernelSVC(OneAgainstOne):
             return list(mapper(fit_pair, pairs))
 
     def _problem(self, members: np.ndarray, y: np.ndarray) -> Problem:
-        return Problem(Gram(self.kernel_, self._rows.X[members], self.cache_size), y, self._upper[members])
+        return Problem(Gram(self.kernel_, self._rows.X.take(members, axis=0), self.cache_size), y, self._upper[members])
 
     def _fit_pair(self, problem: Problem, settings: Settings, members: np.ndarray) -> PairFit:
         """Solve one pair's dual. A subclass may solve, and return, a part of it."""

@@ -90,7 +90,7 @@ class KernelSVCCV(ClassifierMixin, BaseEstimator):
         self._tabulate(Cs, gammas, scores, _converged(outcomes, len(Cs)))
         if self.refit:
             shared = {name: getattr(self, name) for name in _PASSED_ON}
-            self.best_estimator_ = KernelSVC(**shared).set_params(**self.best_params_).fit(X, y, weights)
+            self.best_estimator_ = KernelSVC(**shared).set_params(**self.best_params_).fit(X, y, sample_weight)
             self.classes_, self.n_iter_ = self.best_estimator_.classes_, self.best_estimator_.n_iter_
         return self
 

@@ -23,8 +23,13 @@ class TrainingRows(NamedTuple):
 
     def pair(self, negative: int, positive: int) -> tuple[np.ndarray, np.ndarray]:
         """The positions of two classes' rows, and their labels as ∓1."""
-        members = np.flatnonzero((self.codes == negative) | (self.codes == positive))
-        return members, np.where(self.codes[members] == positive, 1.0, -1.0)
+        return _pair(*self.codes.searchsorted([negative, negative + 1, positive, positive + 1]).tolist())
+
+    def reordered(self, order: np.ndarray) -> "TrainingRows":
+        """The same rows in another order, which must keep the classes sorted."""
+        positions = np.append(np.argsort(order), -1)
+        X, codes, weights, sample_weights, first = (column[order] for column in self[:5])
+        return TrainingRows(X, codes, weights, sample_weights, first, positions[self.merged_into], self.shares)
 
     def given(self, members: np.ndarray) -> np.ndarray:
         """The sorted indices, into the X given, of all copies of these rows (positions or a mask)."""
@@ -71,6 +76,16 @@ def resolve_gamma(gamma: float | str, rows: TrainingRows) -> float:
     centred = rows.X - np.einsum("i,ij->", shares, rows.X)
     variance = float(np.einsum("i,ij,ij->", shares, centred, centred))
     return 1 / (features * variance) if variance > 0 and np.ptp(rows.X) > 0 else 1.0
+
+
+@jit
+def _pair(begin: int, end: int, positive_begin: int, positive_end: int) -> tuple[np.ndarray, np.ndarray]:
+    negatives = end - begin
+    size = negatives + positive_end - positive_begin
+    members, y = np.empty(size, np.int64), np.empty(size)
+    for k in range(size):
+        members[k], y[k] = (begin + k, -1.0) if k < negatives else (positive_begin + k - negatives, 1.0)
+    return members, y
 
 
 @jit

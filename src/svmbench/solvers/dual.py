@@ -10,9 +10,10 @@ and how a fold's test rows get their decision values.
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from svmbench.jit import jit
-from svmbench.solvers.simd import LANES, aligned, if_less, largest, load, maximum, spread, store, total
+from svmbench.solvers.simd import LANES, aligned, bits_less, if_less, largest, load, maximum, spread, store, total
 
 COEF, RESIDUAL, LOW, HIGH, DIAGONAL = range(5)
 HUGE = 1e300  # in place of infinity, which cannot carry a tag
@@ -50,12 +51,37 @@ def adopt(state: np.ndarray, members: np.ndarray, part: np.ndarray) -> tuple[np.
     return moved[:count], moves[:count]
 
 
-@jit(forceinline=True)
+@jit(_nrt=False, forceinline=True)
 def is_free(state: np.ndarray, k: int) -> bool:
     return (state[LOW, k] < state[COEF, k]) & (state[COEF, k] < state[HIGH, k])
 
 
-@jit
+@jit(_nrt=False, forceinline=True)
+def settle(state: np.ndarray, k: int, coef: float) -> float:
+    """A multiplier's next value. Left short of its bound by round-off, it would count as free and decide the bias."""
+    slack = 1e-12 * (abs(state[COEF, k]) + abs(coef))
+    return (
+        state[HIGH, k] if coef + slack >= state[HIGH, k] else state[LOW, k] if coef - slack <= state[LOW, k] else coef
+    )
+
+
+@jit(_nrt=False, forceinline=True)
+def free_bits(state: np.ndarray, k: int) -> int:
+    """`is_free` of the lanes from k on, as bits."""
+    coef = load(state, (COEF, k))
+    return bits_less(load(state, (LOW, k)), coef) & bits_less(coef, load(state, (HIGH, k)))
+
+
+@jit(_nrt=False, forceinline=True)
+def list_bits(bits: int, first: int, rows: np.ndarray, size: int) -> int:
+    """Append first + k to rows[:size] for each set bit k. Returns the new size."""
+    while bits:
+        rows[np.uint64(size)] = first + trailing_zeros(bits)  # type: ignore[call-arg]
+        size, bits = size + 1, bits & (bits - 1)
+    return size
+
+
+@jit(_nrt=False)
 def _extremes(state: np.ndarray) -> tuple[float, float]:
     """The largest residual that may rise and the smallest that may fall. Their difference is the KKT violation."""
     top = minus_bottom = spread(-HUGE)
@@ -66,13 +92,13 @@ def _extremes(state: np.ndarray) -> tuple[float, float]:
     return largest(top), -largest(minus_bottom)
 
 
-@jit
+@jit(_nrt=False)
 def violation(state: np.ndarray) -> float:
     top, bottom = _extremes(state)
     return top - bottom
 
 
-@jit
+@jit(_nrt=False)
 def census(state: np.ndarray) -> tuple[int, int, float]:
     """The count of free multipliers (strictly inside the box), that of non-zero ones, and the free residuals' sum."""
     n_free = n_support = residuals = spread(0.0)
@@ -85,7 +111,7 @@ def census(state: np.ndarray) -> tuple[int, int, float]:
     return int(total(n_free)), int(total(n_support)), total(residuals)
 
 
-@jit
+@jit(_nrt=False)
 def bias(state: np.ndarray) -> float:
     """As in LIBSVM: the free rows' mean residual or, without any, the middle of the range that the others allow."""
     free, _, residuals = census(state)
@@ -97,7 +123,7 @@ def bias(state: np.ndarray) -> float:
     return (top + bottom) / 2
 
 
-@jit
+@jit(_nrt=False)
 def subtract_rows(
     vector: np.ndarray, K: np.ndarray, rows: np.ndarray, weights: np.ndarray, begin: int, end: int
 ) -> None:
@@ -115,7 +141,7 @@ def subtract_rows(
             store(vector, k, load(vector, k) - wa * load(K, (a, k)))
 
 
-@jit
+@jit(_nrt=False)
 def has_converged(state: np.ndarray, tol: float) -> bool:
     """Residuals under tol prove nothing if round-off in the sums behind them is as large as the margin."""
     terms = spread(0.0)

@@ -10,7 +10,8 @@ import numpy as np
 
 from svmbench.jit import jit
 from svmbench.solvers.gram import Gram
-from svmbench.solvers.kernel_loops import fill_rows, to_panels
+from svmbench.solvers.kernel_loops import fill_rows
+from svmbench.solvers.points import to_panels, to_points
 from svmbench.solvers.problem import Problem, Settings, Solution
 from svmbench.solvers.simd import LANES, large_aligned, largest, load, maximum, spread, store, tag_of, tagged
 
@@ -68,7 +69,7 @@ class _RowCache:
 
     def __init__(self, gram: Gram) -> None:
         capacity = int(np.clip(gram.cache_size * 2**20 / (8 * len(gram)), 1, len(gram)))
-        self._gram, self._panels = gram, to_panels(gram.X)
+        self._formula, self._points, self._panels = gram.kernel.formula, to_points(gram.X), to_panels(gram.X)
         self.rows, self.slots = large_aligned(capacity, len(gram)), np.full(len(gram), -1)
         self._owners, self._fetched = np.full(capacity, -1), 0
 
@@ -78,7 +79,7 @@ class _RowCache:
         self.slots[evicted[evicted >= 0]] = -1
         self.slots[indices], self._owners[targets] = targets, indices
         self._fetched += len(indices)
-        fill_rows(self._gram.kernel.formula, self._gram.X[indices], self._panels, self.rows, targets)
+        fill_rows(self._formula, self._points, indices, self._panels, self.rows, targets, np.False_)
 
 
 @jit

@@ -1,6 +1,8 @@
-"""The compiled loops behind the kernel layer. All kernel values come from `fill_tile`.
+"""The compiled loops behind the kernel layer. All kernel values come from `fill_rows`.
 
-Distances are sums of squared differences. The usual |x|² + |z|² − 2x·z cancels when features have a large offset.
+As |x|² + |z|² − 2x·z, a squared distance takes half the arithmetic and can skip the zeros of x, but it cancels when
+features have a large offset. Its error in an RBF value is a few times γ|x|² round-offs, whatever z is, because the
+value vanishes for a far z. So it serves the rows x near the origin, and the others get sums of squared differences.
 """
 
 from math import factorial, log
@@ -9,83 +11,120 @@ from typing import Any
 import numpy as np
 
 from svmbench.jit import jit
-from svmbench.solvers.simd import LANES, aligned, if_less, load, low_bits_as_exponent, spread, store
+from svmbench.solvers.points import Points
+from svmbench.solvers.simd import LANES, counts_up, if_less, load, low_bits_as_exponent, spread, store, transposed
 
 RBF, POLYNOMIAL, DISTANCE = range(3)
 TILE = 4  # rows whose sums stay in registers together
+_BAND = 32  # columns mirrored together, so that the rows read are few enough to be prefetched
+_MANY_FEATURES = 8  # on fewer, products are no quicker than differences
+_NEAR_ORIGIN = 32  # the largest γ|x|², which keeps kernel values within 2e-14
 _LN2 = log(2)
 _TAYLOR = tuple(_LN2**power / factorial(power) for power in range(13))  # of 2^f, exact to round-off for |f| ≤ ½
 _ROUNDER = 1.5 * 2**52 + 1023  # adding it rounds to an integer, and leaves that power of two's exponent in the low bits
 _NEGLIGIBLE = 100  # values under 2^-100 become 0, which keeps slow denormal numbers out of later products
 
 Formula = tuple[int, float, int, float, np.ndarray]  # kind, gamma, degree, coef0, table of distances (or empty)
+Four = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # a vector for each row of a tile
 
 
-@jit
+@jit(_nrt=False)
 def block_size(features: int) -> int:
     """How many panels stay in the CPU's cache while all rows pass."""
     return max(4, min(32, 2048 // features))
 
 
-@jit
-def take_rows(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    taken = np.empty((len(rows), X.shape[1]))
-    for i in range(len(rows)):
-        for feature in range(X.shape[1]):
-            taken[i, feature] = X[rows[i], feature]
-    return taken
-
-
-@jit
-def to_panels(X: np.ndarray) -> np.ndarray:
-    """X as [panel, feature, lane]: one load gives a feature of eight rows. The last row fills the spare lanes."""
-    n, features = X.shape
-    count = (n + LANES - 1) // LANES
-    panels = aligned(count * features, LANES).reshape(count, features, LANES)
-    for panel in range(count):
-        for lane in range(LANES):
-            row = np.uint64(min(panel * LANES + lane, n - 1))
-            for feature in range(features):
-                panels[panel, feature, lane] = X[row, feature]
-    return panels
+@jit(_nrt=False)
+def fill_rows(
+    formula: Formula,
+    points: Points,
+    rows: np.ndarray,
+    panels: np.ndarray,
+    out: np.ndarray,
+    targets: np.ndarray,
+    upper: np.bool_,
+) -> None:
+    """out[targets[i], :] = k(the point rows[i], the panels' rows). `upper` leaves out what `mirror` can fill in."""
+    size = max(1, len(panels)) if len(formula[4]) else block_size(points.X.shape[1])
+    for start in range(0, len(panels), size):
+        for i in range(0, len(rows), TILE):
+            first = max(start, targets[i] // LANES) if upper else start
+            if first >= start + size:
+                break
+            a, b, c, d = _four(out, targets[i:])
+            tile = a[first * LANES :], b[first * LANES :], c[first * LANES :], d[first * LANES :]
+            _fill_tile(formula, points, rows[i : i + TILE], panels[first : start + size], tile)
 
 
 @jit(_nrt=False)
-def fill_tile(formula: Formula, A: np.ndarray, panels: np.ndarray, tile: np.ndarray) -> None:
-    """tile[r, :] = k(A[r], the panels' rows), for the first four rows of A or as many as it has."""
+def mirror(K: np.ndarray) -> None:
+    """Complete a symmetric matrix of which each row is filled from the lanes that hold its diagonal."""
+    whole = len(K) // LANES * LANES
+    for band in range(0, whole, _BAND):
+        for i in range(band + LANES, whole, LANES):
+            for j in range(band, min(band + _BAND, i), LANES):
+                upper = load(K, (j, i)), load(K, (j + 1, i)), load(K, (j + 2, i)), load(K, (j + 3, i))
+                lower = load(K, (j + 4, i)), load(K, (j + 5, i)), load(K, (j + 6, i)), load(K, (j + 7, i))
+                square = transposed(upper + lower)
+                for k in range(LANES):
+                    store(K, (i + k, j), square[k])
+    for i in range(whole, len(K)):
+        for j in range(whole):
+            K[i, j] = K[j, i]
+
+
+@jit(_nrt=False, forceinline=True)
+def _four(array: np.ndarray, rows: np.ndarray) -> Any:
+    """The array at the first four of the rows. The last row stands in for those that are missing."""
+    last = len(rows) - 1
+    return array[rows[0]], array[rows[min(1, last)]], array[rows[min(2, last)]], array[rows[min(3, last)]]
+
+
+@jit(_nrt=False)
+def _fill_tile(formula: Formula, points: Points, rows: np.ndarray, panels: np.ndarray, tile: Four) -> None:
+    """First the sums over the features, and then the kernel's function of them."""
     kind, gamma, degree, coef0, table = formula
+    xs, halves, count = _four(points.X, rows), _four(points.half_squares, rows), max(_four(points.counts, rows))
+    width, scale = points.X.shape[1], -gamma / _LN2
+    is_near = kind == RBF and width >= _MANY_FEATURES and 2 * gamma * max(halves) <= _NEAR_ORIGIN
     if len(table):
-        _look_up(table, A, panels, tile)
+        for i in range(len(rows)):
+            _look_up(table[np.uint32(xs[i][0])], panels, tile[i])
+    elif count < width and (is_near or kind == POLYNOMIAL):
+        _sum_non_zeros(xs, _four(points.features, rows), count, panels, tile)
     else:
-        _sum_features(kind != POLYNOMIAL, A, panels, tile)
-    for row in range(min(TILE, len(A))):
-        for j in range(0, len(panels) * LANES, LANES):
-            if kind == RBF:
-                store(tile, (row, j), _exp2(load(tile, (row, j)) * (-gamma / _LN2)))
-            elif kind == POLYNOMIAL:
-                store(tile, (row, j), _power(load(tile, (row, j)) * gamma + coef0, degree))
+        _sum_features(not (is_near or kind == POLYNOMIAL), xs, panels, tile)
+    for i in range(len(rows)):
+        sums = tile[i]
+        if is_near:
+            for panel in range(len(panels)):
+                half_distances = halves[i] + load(panels, (panel, width, 0)) - load(sums, panel * LANES)
+                store(sums, panel * LANES, _exp2(half_distances * (2 * scale)))
+        elif kind == RBF:
+            for j in range(0, len(panels) * LANES, LANES):
+                store(sums, j, _exp2(load(sums, j) * scale))
+        elif kind == POLYNOMIAL:
+            for j in range(0, len(panels) * LANES, LANES):
+                store(sums, j, _power(load(sums, j) * gamma + coef0, degree))
 
 
-@jit(_nrt=False, inline="always")
-def _sum_features(differences: bool, A: np.ndarray, panels: np.ndarray, tile: np.ndarray) -> None:
-    last = len(A) - 1
-    a, b, c, d = A[0], A[min(1, last)], A[min(2, last)], A[min(3, last)]
+@jit(_nrt=False, forceinline=True)
+def _sum_features(differences: bool, xs: Four, panels: np.ndarray, tile: Four) -> None:
+    """|x − z|², or else x·z."""
+    a, b, c, d = xs
     # A step of 1 that LLVM cannot foresee: it would unroll the loop, and so push the sums out of their registers.
     step = np.uint64(panels.shape[2] // LANES)
     for panel in range(len(panels)):
         sum_a = sum_b = sum_c = sum_d = spread(0.0)
         feature = np.uint64(0)
-        while feature < np.uint64(A.shape[1]):
+        while feature < np.uint64(len(a)):
             z = load(panels, (panel, feature, 0))
             sum_a = _add_feature(sum_a, differences, a[feature], z)
             sum_b = _add_feature(sum_b, differences, b[feature], z)
             sum_c = _add_feature(sum_c, differences, c[feature], z)
             sum_d = _add_feature(sum_d, differences, d[feature], z)
             feature += step
-        store(tile, (0, panel * LANES), sum_a)
-        store(tile, (1, panel * LANES), sum_b)
-        store(tile, (2, panel * LANES), sum_c)
-        store(tile, (3, panel * LANES), sum_d)
+        _store_four(tile, panel * LANES, sum_a, sum_b, sum_c, sum_d)
 
 
 @jit(forceinline=True)
@@ -93,24 +132,38 @@ def _add_feature(sums: Any, differences: bool, x: float, z: Any) -> Any:
     return sums + (z - x) * (z - x) if differences else sums + z * x
 
 
-@jit(_nrt=False, inline="always")
-def _look_up(table: np.ndarray, A: np.ndarray, panels: np.ndarray, tile: np.ndarray) -> None:
-    last = len(A) - 1
-    a, b, c, d = (
-        np.uint32(A[0, 0]),
-        np.uint32(A[min(1, last), 0]),
-        np.uint32(A[min(2, last), 0]),
-        np.uint32(A[min(3, last), 0]),
-    )
-    # The table is symmetric. Scattered columns are read as rows, where a, b, c and d share a cache line.
-    scattered = abs(panels[0, 0, LANES - 1] - panels[0, 0, 0]) > 2 * LANES
+@jit(_nrt=False, forceinline=True)
+def _sum_non_zeros(xs: Four, features: Four, count: int, panels: np.ndarray, tile: Four) -> None:
+    """x·z over the first `count` listed features of each x."""
+    a, b, c, d = xs
     for panel in range(len(panels)):
-        for lane in range(LANES):
-            j, k = np.uint64(panel * LANES + lane), np.uint32(panels[panel, 0, lane])
-            if scattered:
-                tile[0, j], tile[1, j], tile[2, j], tile[3, j] = table[k, a], table[k, b], table[k, c], table[k, d]
-            else:
-                tile[0, j], tile[1, j], tile[2, j], tile[3, j] = table[a, k], table[b, k], table[c, k], table[d, k]
+        z = panels[panel]
+        sum_a = sum_b = sum_c = sum_d = spread(0.0)
+        for k in range(count):
+            p, q, r, s = features[0][k], features[1][k], features[2][k], features[3][k]
+            sum_a, sum_b = sum_a + a[p] * load(z, (p, 0)), sum_b + b[q] * load(z, (q, 0))
+            sum_c, sum_d = sum_c + c[r] * load(z, (r, 0)), sum_d + d[s] * load(z, (s, 0))
+        _store_four(tile, panel * LANES, sum_a, sum_b, sum_c, sum_d)
+
+
+@jit(_nrt=False, forceinline=True)
+def _look_up(distances: np.ndarray, panels: np.ndarray, out: np.ndarray) -> None:
+    """Quick where a panel's rows are neighbours in the table."""
+    for panel in range(len(panels)):
+        first = panels[panel, 0, 0]
+        if counts_up(load(panels, (panel, 0, 0)), first):
+            store(out, panel * LANES, load(distances, np.int64(first)))
+        else:
+            for lane in range(LANES):
+                out[np.uint64(panel * LANES + lane)] = distances[np.uint32(panels[panel, 0, lane])]
+
+
+@jit(_nrt=False, forceinline=True)
+def _store_four(tile: Four, j: int, a: Any, b: Any, c: Any, d: Any) -> None:
+    store(tile[0], j, a)
+    store(tile[1], j, b)
+    store(tile[2], j, c)
+    store(tile[3], j, d)
 
 
 @jit(forceinline=True)
@@ -130,50 +183,3 @@ def _power(base: Any, degree: int) -> Any:
     while degree:
         value, base, degree = value * base if degree & 1 else value, base * base, degree >> 1
     return value
-
-
-@jit
-def fill_rows(formula: Formula, A: np.ndarray, panels: np.ndarray, out: np.ndarray, targets: np.ndarray) -> None:
-    """out[targets[i], :] = k(A[i], the panels' rows)."""
-    size = block_size(A.shape[1])
-    tile = aligned(TILE, size * LANES)
-    for start in range(0, len(panels), size):
-        block = panels[start : start + size]
-        for row in range(len(A)):
-            if row % TILE == 0:
-                fill_tile(formula, A[row:], block, tile)
-            target = targets[row]
-            for j in range(0, len(block) * LANES, LANES):
-                store(out, (target, start * LANES + j), load(tile, (row % TILE, j)))
-
-
-@jit
-def expand(
-    formula: Formula,
-    centres: np.ndarray,
-    starts: np.ndarray,
-    columns: np.ndarray,
-    weights: np.ndarray,
-    n_functions: int,
-    X: np.ndarray,
-) -> np.ndarray:
-    """K(X, centres) @ W, where W has compressed rows."""
-    values = np.empty((len(X), n_functions))
-    width = min(
-        len(X), block_size(X.shape[1] + 4 * min(n_functions, 64)) * LANES
-    )  # the sums should stay in the cache too
-    tile, sums = aligned(TILE, width), aligned(n_functions, width)
-    for start in range(0, len(X), max(1, width)):
-        block = to_panels(X[start : start + width])
-        sums.fill(0.0)
-        for centre in range(len(centres)):
-            if centre % TILE == 0:
-                fill_tile(formula, centres[centre:], block, tile)
-            for entry in range(starts[centre], starts[centre + 1]):
-                column, weight = columns[entry], weights[entry]
-                for j in range(0, len(block) * LANES, LANES):
-                    store(sums, (column, j), load(sums, (column, j)) + weight * load(tile, (centre % TILE, j)))
-        for row in range(start, min(start + width, len(X))):
-            for column in range(n_functions):
-                values[row, column] = sums[column, row - start]
-    return values

@@ -1,10 +1,13 @@
 """Kernel functions between two sets of rows, in float64."""
 
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
 
-from svmbench.solvers.kernel_loops import DISTANCE, POLYNOMIAL, RBF, Formula, expand, fill_rows, to_panels
+from svmbench.solvers.expansion import Terms, collect_terms, expand
+from svmbench.solvers.kernel_loops import DISTANCE, POLYNOMIAL, RBF, Formula, fill_rows
+from svmbench.solvers.points import to_panels, to_points
 from svmbench.solvers.simd import large_aligned
 
 KERNELS = ("rbf", "linear", "poly")
@@ -50,36 +53,32 @@ class Kernel(NamedTuple):
 
 
 class Expansion(NamedTuple):
-    """Functions f_c(x) = Σ_i w_ic k(centre_i, x). The non-zero weights are kept in compressed rows."""
+    """Functions f_c(x) = Σ_i w_ic k(centre_i, x). Only the non-zero weights and their centres are kept."""
 
     kernel: Kernel
-    centres: np.ndarray
-    starts: np.ndarray
-    columns: np.ndarray
-    weights: np.ndarray
+    terms: Terms
     n_functions: int
 
     @classmethod
     def of(cls, kernel: Kernel, centres: np.ndarray, weights: np.ndarray) -> "Expansion":
-        matrix = np.asarray(weights[:, None] if weights.ndim == 1 else weights, dtype=np.float64)
-        rows, columns = np.nonzero(matrix)
-        return cls.of_entries(kernel, centres, rows, columns, matrix[rows, columns], matrix.shape[1])
+        matrix = np.atleast_2d(np.asarray(weights, dtype=np.float64).T)
+        functions, rows = np.nonzero(matrix)
+        return cls.of_entries(kernel, centres, rows, functions, matrix[functions, rows], len(matrix))
 
     @classmethod
     def of_entries(
-        cls, kernel: Kernel, centres: np.ndarray, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, count: int
+        cls, kernel: Kernel, X: np.ndarray, rows: np.ndarray, functions: np.ndarray, weights: np.ndarray, count: int
     ) -> "Expansion":
-        """From the weights' entries, in any order."""
-        order = np.argsort(rows, kind="stable")
-        sizes = np.bincount(rows)
-        used = np.flatnonzero(sizes)
-        starts = np.concatenate(([0], np.cumsum(sizes[used])))
-        return cls(kernel, as_rows(centres[used]), starts, columns[order], weights[order], count)
+        """From the weights' entries, sorted by function. Their centres are rows of X."""
+        indices = (np.ascontiguousarray(array, dtype=np.int32) for array in (rows, functions))
+        return cls(kernel, collect_terms(as_rows(X), *indices, weights), count)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Values [row, function]."""
-        arrays = (array if array.flags.carray else array.copy() for array in self[1:5])  # a memory map is read-only
-        return expand(self.kernel.formula, *arrays, self.n_functions, as_rows(X))
+        terms = self.terms
+        if not terms.weights.flags.writeable:  # a memory map, for which the loops are not compiled
+            terms = deepcopy(terms)
+        return expand(self.kernel.formula, terms, self.n_functions, as_rows(X))[:, : len(X)].T
 
 
 def as_rows(X: np.ndarray) -> np.ndarray:
@@ -89,7 +88,8 @@ def as_rows(X: np.ndarray) -> np.ndarray:
 
 def padded_matrix(formula: Formula, A: np.ndarray, B: np.ndarray) -> np.ndarray:
     out = large_aligned(len(A), len(B))
-    fill_rows(formula, A, to_panels(B), out, np.arange(len(A)))
+    rows = np.arange(len(A))
+    fill_rows(formula, to_points(A), rows, to_panels(B), out, rows, np.False_)
     return out
 
 

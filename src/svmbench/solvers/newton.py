@@ -11,8 +11,9 @@ import numpy as np
 
 from svmbench.jit import jit
 from svmbench.solvers import cholesky
-from svmbench.solvers.dual import COEF, HIGH, LOW, RESIDUAL, is_free, subtract_rows
-from svmbench.solvers.simd import LANES, aligned
+from svmbench.solvers.dual import COEF, HIGH, LOW, RESIDUAL, free_bits, list_bits, settle, subtract_rows
+from svmbench.solvers.scratch import Scratch
+from svmbench.solvers.simd import LANES, padded
 
 
 class Factor(NamedTuple):
@@ -20,65 +21,78 @@ class Factor(NamedTuple):
     names: np.ndarray  # of the row at each position: its index in the whole problem
     positions: np.ndarray  # by name; valid where `names` agrees
     size: np.ndarray  # one number
+    indices: np.ndarray  # room to work in, here and below: on a small problem, allocating would take longest
+    vectors: np.ndarray
 
 
 def factor_capacity(cache_size: float) -> int:
-    """The most free rows to factorise: 2,000 (32 MB), or more while factor and block take a third of the budget."""
-    return max(2000, int(np.sqrt(cache_size * 2**20 / 3 / 16)))
+    """The most free rows to factorise: 2,000 (32 MB), or more while the factor takes a sixth of the budget."""
+    return max(2000, int(np.sqrt(cache_size * 2**20 / 6 / 8)))
 
 
-def new_factor(n: int, capacity: int) -> Factor:
+def new_factor(n: int, capacity: int, scratch: Scratch) -> Factor:
     """An empty factor for a problem of n rows. A capacity of 0 turns Newton steps off."""
     capacity = min(n, capacity)
     side = (-(-capacity // LANES) | 1) * LANES  # an odd number of cache lines, or columns would share cache sets
-    return Factor(aligned(side, side), np.zeros(capacity, int), np.zeros(n, int), np.zeros(1, int))
+    R = scratch.take("factor", side * side).reshape(side, side)
+    indices, vectors = np.empty((3, n + capacity), int), scratch.take("vectors", 8 * padded(n)).reshape(8, -1)
+    return Factor(R, np.zeros(capacity, int), np.zeros(n, int), np.zeros(1, int), indices, vectors)
 
 
-@jit
+@jit(_nrt=False)
 def price(state: np.ndarray, names: np.ndarray, factor: Factor) -> float:
     """About how many nanoseconds `descend` would take to get to its first step."""
-    free = known = 0
-    for k in range(len(names)):
-        if is_free(state, k):
-            free += 1
-            known += _position(factor, names[k]) >= 0
+    rows = factor.indices[0]
+    free, known = _list_free(state, rows), 0
+    for k in rows[:free]:
+        known += _position(factor, names[k]) >= 0
     if not 2 < free <= len(factor.names):
         return np.inf
     return (free**3 - known**3) / 60 + 0.5 * free**2 + 0.15 * free * len(names) + 500
 
 
-@jit(forceinline=True)
+@jit(_nrt=False)
+def _list_free(state: np.ndarray, rows: np.ndarray) -> int:
+    size = np.int64(0)
+    for k in range(0, state.shape[1], LANES):
+        size = list_bits(free_bits(state, k), k, rows, size)
+    return int(size)
+
+
+@jit(_nrt=False, forceinline=True)
 def _position(factor: Factor, name: int) -> int:
     position = factor.positions[name]
     return position if position < factor.size[0] and factor.names[position] == name else -1
 
 
-@jit
+@jit(_nrt=False)
 def descend(K: np.ndarray, state: np.ndarray, names: np.ndarray, factor: Factor) -> None:
     """Optimise over the free multipliers. `names` says which row of the whole problem each row of K is."""
-    rows = _follow_free_set(K, state, names, factor)
-    coefs = _walk(factor.R, state, rows)
-    if not _accept(K, state, rows, coefs):
+    _follow_free_set(K, state, names, factor)
+    rows, coefs = factor.indices[1][: factor.size[0]], factor.vectors[7]
+    _walk(factor.R, state, rows, coefs, factor.vectors)
+    if not _accept(K, state, rows, coefs, factor.vectors):
         factor.size[0] = 0
     for position in range(len(rows)):
         if factor.R[position, position] == 0:
             factor.names[position] = -1
 
 
-@jit
-def _follow_free_set(K: np.ndarray, state: np.ndarray, names: np.ndarray, factor: Factor) -> np.ndarray:
-    """Bring the factor up to date. Returns the rows of K in its order."""
+@jit(_nrt=False)
+def _follow_free_set(K: np.ndarray, state: np.ndarray, names: np.ndarray, factor: Factor) -> None:
+    """Bring the factor up to date, and leave the rows of K in its order in `indices[1]`."""
     size = end = factor.size[0]
-    rows = np.full(size + len(factor.names), -1)
-    for k in range(len(names)):
-        if is_free(state, k):
-            position = _position(factor, names[k])
-            rows[position if position >= 0 else end] = k
-            end += position < 0
+    free, rows, kept = factor.indices[0], factor.indices[1], factor.indices[2]
+    for position in range(size):
+        rows[position] = -1
+    for k in free[: _list_free(state, free)]:
+        position = _position(factor, names[k])
+        rows[position if position >= 0 else end] = k
+        end += position < 0
     for position in range(size - 1, -1, -1):
         if rows[position] < 0 and factor.R[position, position] != 0:
             cholesky.remove(factor.R, size, position, factor.R[:0])
-    kept, count, known = np.empty(end, np.int64), 0, np.int64(0)
+    count, known = 0, np.int64(0)
     for position in range(end):
         if rows[position] >= 0:
             kept[count], rows[count] = position, rows[position]
@@ -87,32 +101,30 @@ def _follow_free_set(K: np.ndarray, state: np.ndarray, names: np.ndarray, factor
     cholesky.close_holes(factor.R, kept[:known])
     cholesky.append(factor.R, K, rows[:count], known)
     factor.size[0] = count
-    return rows[:count]
 
 
-@jit
-def _walk(R: np.ndarray, state: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The multipliers of the factor's rows at the end of the walk."""
+@jit(_nrt=False)
+def _walk(R: np.ndarray, state: np.ndarray, rows: np.ndarray, coefs: np.ndarray, work: np.ndarray) -> None:
+    """Set `coefs` to the multipliers of the factor's rows at the end of the walk."""
     size = len(rows)
-    work = aligned(8, size)
-    work.fill(0.0)
-    solved, direction, coefs, low, high = work[2:4], work[4], work[5], work[6], work[7]
+    solved, direction, low, high = work[2:4], work[4], work[5], work[6]
+    for p in range(size, padded(size)):
+        work[0, p] = work[1, p] = 0.0
     for p in range(size):
         work[0, p], work[1, p] = state[RESIDUAL, rows[p]] - state[RESIDUAL, rows[0]], 1.0
         coefs[p], low[p], high[p] = state[COEF, rows[p]], state[LOW, rows[p]], state[HIGH, rows[p]]
     cholesky.solve_lower(R, size, work[:2], solved)
     length = 0.0
     for _ in range(size - 1):
-        _project(solved[0], solved[1], 1 - length)
+        _project(solved[0][:size], solved[1][:size], 1 - length)
         cholesky.solve_upper(R, size, solved[0], direction)
-        length, blocking = _longest_step(coefs, direction, low, high)
-        for p in range(len(coefs)):
+        length, blocking = _longest_step(coefs[:size], direction, low, high)
+        for p in range(size):
             coefs[p] = min(max(coefs[p] + length * direction[p], low[p]), high[p])
         if blocking < 0:
             break
         coefs[blocking] = high[blocking] if direction[blocking] > 0 else low[blocking]
         cholesky.remove(R, size, blocking, solved)
-    return coefs
 
 
 @jit(_nrt=False, fastmath={"reassoc", "contract"})
@@ -136,10 +148,12 @@ def _longest_step(coefs: np.ndarray, direction: np.ndarray, low: np.ndarray, hig
     return length, blocking
 
 
-@jit
-def _accept(K: np.ndarray, state: np.ndarray, rows: np.ndarray, coefs: np.ndarray) -> bool:
+@jit(_nrt=False)
+def _accept(K: np.ndarray, state: np.ndarray, rows: np.ndarray, coefs: np.ndarray, work: np.ndarray) -> bool:
     """Move to the new multipliers if they are feasible and better, which round-off or an indefinite K can prevent."""
-    moves, residual = np.empty(len(rows)), state[RESIDUAL].copy()
+    moves, residual = work[0], work[1][: state.shape[1]]
+    for k in range(len(residual)):
+        residual[k] = state[RESIDUAL, k]
     imbalance = distance = gain = 0.0
     for p in range(len(rows)):
         moves[p] = coefs[p] - state[COEF, rows[p]]
@@ -152,7 +166,7 @@ def _accept(K: np.ndarray, state: np.ndarray, rows: np.ndarray, coefs: np.ndarra
     if not (gain >= 0 and abs(imbalance) <= 1e-11 * distance):
         return False
     for p in range(len(rows)):
-        state[COEF, rows[p]] = coefs[p]
+        state[COEF, rows[p]] = settle(state, rows[p], coefs[p])
     for k in range(len(residual)):
         state[RESIDUAL, k] = residual[k]
     return True

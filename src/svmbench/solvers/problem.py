@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmbench.solvers.gram import Gram
+from svmbench.solvers.scratch import Scratch
 
 
 class Problem(NamedTuple):
@@ -29,6 +30,7 @@ class Settings(NamedTuple):
     step: float = 0.5
     conjugate: bool = False
     threads: int = 1
+    scratch: Scratch | None = None  # to share among problems that are solved in turn
 
 
 class Solution(NamedTuple):

@@ -11,8 +11,9 @@ import numpy as np
 
 from svmbench.jit import jit
 from svmbench.solvers.gram import Gram
-from svmbench.solvers.kernel_loops import fill_rows, to_panels
+from svmbench.solvers.kernel_loops import fill_rows
 from svmbench.solvers.lowrank import low_rank, require_memory
+from svmbench.solvers.points import to_panels, to_points
 from svmbench.solvers.simd import LANES, large_aligned, load, spread, store, total
 
 _STRIP = 4  # rows, which share each load of the vectors
@@ -52,13 +53,14 @@ def _tiled(matrix: np.ndarray) -> np.ndarray:
 
 def _lower_half(gram: Gram) -> np.ndarray:
     """Each strip of K up to and including its tile on the diagonal."""
-    panels = to_panels(gram.X)
+    points, panels = to_points(gram.X), to_panels(gram.X)
     lengths = np.arange(len(panels) * LANES // _STRIP) * _STRIP // LANES + 1
     tiles, filled = large_aligned(int(lengths.sum()), _TILE), 0
     for first in range(0, len(gram), _ROWS_AT_ONCE):
         own_lengths = lengths[first // _STRIP : (first + _ROWS_AT_ONCE) // _STRIP]
-        X, block = gram.X[first : first + _ROWS_AT_ONCE], np.zeros((_STRIP * len(own_lengths), own_lengths[-1] * LANES))
-        fill_rows(gram.kernel.formula, X, panels[: own_lengths[-1]], block, np.arange(len(X)))
+        rows = np.arange(first, min(first + _ROWS_AT_ONCE, len(gram)))
+        block = np.zeros((_STRIP * len(own_lengths), own_lengths[-1] * LANES))
+        fill_rows(gram.kernel.formula, points, rows, panels[: own_lengths[-1]], block, rows - first, np.False_)
         kept = _tiled(block)[np.arange(own_lengths[-1]) < own_lengths[:, None]]
         tiles[filled : filled + len(kept)] = kept.reshape(-1, _TILE)
         filled += len(kept)

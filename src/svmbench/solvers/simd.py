@@ -37,10 +37,14 @@ class _LanesModel(models.PrimitiveModel):
 _lanes = _Lanes("lanes")
 
 
+def _shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, picks: list[int]) -> ir.Value:
+    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), LANES)(picks))
+
+
 def _spread(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     empty = ir.VectorType(value.type, LANES)(ir.Undefined)
     first = builder.insert_element(empty, value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), LANES)(None))
+    return _shuffle(builder, first, empty, [0] * LANES)
 
 
 def _lowering(build: Callable[..., ir.Value]) -> Callable[..., ir.Value]:
@@ -82,8 +86,7 @@ def _larger(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
 
 def _fold(builder: ir.IRBuilder, a: ir.Value, combine: Callable[..., ir.Value]) -> ir.Value:
     for distance in 4, 2, 1:
-        partners = ir.VectorType(ir.IntType(32), LANES)([lane ^ distance for lane in range(LANES)])
-        a = combine(builder, a, builder.shuffle_vector(a, a, partners))
+        a = combine(builder, a, _shuffle(builder, a, a, [k ^ distance for k in range(LANES)]))
     return builder.extract_element(a, ir.IntType(32)(0))
 
 
@@ -121,9 +124,26 @@ def bits_less(_: Any, a: Any, b: Any) -> Any:
     return types.int64(a, b), _lowering(build)
 
 
+@intrinsic
+def counts_up(_: Any, a: Any, first: Any) -> Any:
+    """Whether the lanes are first, first + 1 …"""
+
+    def build(builder: ir.IRBuilder, a: ir.Value, first: ir.Value) -> ir.Value:
+        differs = builder.fcmp_unordered("!=", a, builder.fadd(first, _FLOATS([float(k) for k in range(LANES)])))
+        return builder.icmp_unsigned("==", builder.bitcast(differs, ir.IntType(LANES)), ir.IntType(LANES)(0))
+
+    return types.boolean(a, first), _lowering(build)
+
+
 def _address(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
     kind, index_kind = signature.args[:2]
-    indices = cgutils.unpack_tuple(builder, values[1]) if isinstance(index_kind, types.BaseTuple) else [values[1]]
+    is_tuple = isinstance(index_kind, types.BaseTuple)
+    typed = (
+        zip(cgutils.unpack_tuple(builder, values[1]), index_kind, strict=True)
+        if is_tuple
+        else [(values[1], index_kind)]
+    )
+    indices = [context.cast(builder, *index, types.intp) for index in typed]
     array = context.make_array(kind)(context, builder, values[0])
     return builder.bitcast(cgutils.get_item_pointer(context, builder, kind, array, indices), _FLOATS.as_pointer())
 
@@ -149,6 +169,27 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def transposed(_: Any, rows: Any) -> Any:
+    """A tuple of eight sets of lanes, with rows and lanes exchanged."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        rows = cgutils.unpack_tuple(builder, values[0])
+        for bit in 1, 2, 4:  # exchange this bit between the row's number and the lane's
+            picks = [[k & ~bit | row & bit | (LANES if k & bit else 0) for k in range(LANES)] for row in range(LANES)]
+            rows = [_shuffle(builder, rows[row & ~bit], rows[row | bit], picks[row]) for row in range(LANES)]
+        return cgutils.pack_array(builder, rows)
+
+    return rows(rows), generate
+
+
+@intrinsic
+def lane(_: Any, lanes: Any, k: Any) -> Any:
+    return types.float64(_lanes, types.int64), lambda context, builder, signature, values: builder.extract_element(
+        *values
+    )
+
+
+@intrinsic
 def tagged(_: Any, value: Any, start: Any) -> Any:
     """Finite lanes with their positions start, start + 1 … in their lowest bits, so that a maximum is an arg-max."""
 
@@ -170,7 +211,7 @@ def tag_of(_: Any, value: Any) -> Any:
     return types.int64(types.float64), generate
 
 
-@jit
+@jit(_nrt=False)
 def padded(size: int) -> int:
     return (size + LANES - 1) // LANES * LANES
 

@@ -1,6 +1,7 @@
 """The solvers by name. Each is imported when first used, so that a result depends on its own solver's source alone."""
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -15,6 +16,7 @@ SOLVERS = {
 }
 
 
+@cache
 def get_solver(name: str) -> Callable[..., Any]:
     module, function = SOLVERS[name]
     return getattr(import_module(module), function)

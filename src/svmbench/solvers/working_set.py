@@ -1,10 +1,9 @@
 """Shrinking: the choice of the few rows that the next round solves for."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from svmbench.jit import jit
-from svmbench.solvers.dual import COEF, HIGH, HUGE, LOW, RESIDUAL, bias
+from svmbench.solvers.dual import COEF, HIGH, HUGE, LOW, RESIDUAL, bias, free_bits, list_bits
 from svmbench.solvers.simd import (
     LANES,
     aligned,
@@ -35,18 +34,15 @@ def choose(state: np.ndarray, free_too: bool, count: int, sample: int) -> np.nda
         rise = if_less(coef, high, load(state, (RESIDUAL, k)) - level, -HUGE)
         fall = if_less(low, coef, level - load(state, (RESIDUAL, k)), -HUGE)
         if free_too:
-            chosen[k // LANES] = bits_less(low, coef) & bits_less(coef, high)
+            chosen[k // LANES] = free_bits(state, k)
             rise, fall = if_less(low, coef, -HUGE, rise), if_less(coef, high, -HUGE, fall)
         store(urges, (0, k), rise)
         store(urges, (1, k), fall)
     for direction in range(2):
         _mark(urges[direction], count, sample, chosen)
-    members, size = np.empty(width, np.int64), 0
+    members, size = np.empty(width, np.int64), np.int64(0)
     for group in range(len(chosen)):
-        bits = chosen[group]
-        while bits:
-            members[size] = group * LANES + trailing_zeros(bits)  # type: ignore[call-arg]
-            size, bits = size + 1, bits & (bits - 1)
+        size = list_bits(chosen[group], group * LANES, members, size)
     return members[:size]
 
 

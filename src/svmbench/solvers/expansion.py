@@ -1,0 +1,98 @@
+"""Weighted sums of kernel values, K(X, centres) @ W for a sparse W, without holding K.
+
+The centres are taken a chunk at a time, whose kernel values stay in the CPU's cache while every function passes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from svmbench.jit import jit
+from svmbench.solvers.kernel_loops import Formula, block_size, fill_rows
+from svmbench.solvers.points import Points, take_rows, to_panels, to_points
+from svmbench.solvers.simd import LANES, aligned, load, store
+
+_CHUNK = 128
+STRIP = 4 * LANES  # rows of X whose sums stay in registers together
+
+
+class Terms(NamedTuple):
+    """The entries of W, by chunk, and within a chunk by function."""
+
+    centres: Points
+    starts: np.ndarray  # of each chunk's entries
+    offsets: np.ndarray  # of an entry's centre in its chunk
+    functions: np.ndarray
+    weights: np.ndarray
+
+
+@jit
+def collect_terms(X: np.ndarray, rows: np.ndarray, functions: np.ndarray, weights: np.ndarray) -> Terms:
+    """From entries that are sorted by function. The centres are the rows of X that some entry names."""
+    places, used, count = np.zeros(len(X), np.int64), np.empty(len(X), np.int64), 0
+    starts = np.zeros(len(X) // _CHUNK + 3, np.int64)
+    for row in rows:
+        places[row] += 1
+    for row in range(len(X)):
+        if places[row]:
+            starts[count // _CHUNK + 2] += places[row]
+            places[row], used[count], count = count, row, count + 1
+    for chunk in range(1, len(starts)):
+        starts[chunk] += starts[chunk - 1]
+    centres, size = to_points(take_rows(X, used[:count])), len(rows)
+    terms = Terms(centres, starts, np.empty(size, np.uint8), np.empty(size, np.int32), np.empty(size))
+    for entry in range(size):
+        chunk, offset = divmod(places[rows[entry]], _CHUNK)
+        target = starts[chunk + 1]
+        starts[chunk + 1] += 1
+        terms.offsets[target], terms.functions[target], terms.weights[target] = offset, functions[entry], weights[entry]
+    return terms
+
+
+@jit
+def expand(formula: Formula, terms: Terms, n_functions: int, X: np.ndarray) -> np.ndarray:
+    """Values as [function, row of X], with spare columns."""
+    values = aligned(n_functions, _whole_strips(len(X)))
+    values.fill(0.0)
+    width = _whole_strips(min(max(1, len(X)), block_size(X.shape[1]) * LANES, 4 * STRIP))
+    K = aligned(_CHUNK, width + LANES)  # an odd number of cache lines, or a strip would crowd into a few cache sets
+    if len(X) % STRIP:
+        K.fill(0.0)
+    order = np.arange(len(terms.centres.X))
+    for start in range(0, len(X), width):
+        _add_block(formula, terms, order, to_panels(X[start : start + width]), K, values, start)
+    return values
+
+
+@jit(forceinline=True)
+def _whole_strips(size: int) -> int:
+    return (size + STRIP - 1) // STRIP * STRIP
+
+
+@jit(_nrt=False)
+def _add_block(
+    formula: Formula, terms: Terms, order: np.ndarray, panels: np.ndarray, K: np.ndarray, values: np.ndarray, start: int
+) -> None:
+    for first in range(0, len(order), _CHUNK):
+        chunk = order[first : first + _CHUNK]
+        fill_rows(formula, terms.centres, chunk, panels, K, order[: len(chunk)], np.bool_(False))
+        for j in range(0, len(panels) * LANES, STRIP):
+            _add_strip(terms, first // _CHUNK, K, j, values, start + j)
+
+
+@jit(_nrt=False, forceinline=True)
+def _add_strip(terms: Terms, chunk: int, K: np.ndarray, j: int, values: np.ndarray, to: int) -> None:
+    entry, end = np.uint64(terms.starts[chunk]), np.uint64(terms.starts[chunk + 1])
+    while entry < end:
+        function = terms.functions[entry]
+        sums = values[np.uint64(function)][to:]
+        a, b, c, d = load(sums, 0), load(sums, 8), load(sums, 16), load(sums, 24)
+        while entry < end and terms.functions[entry] == function:
+            row, weight = terms.offsets[entry], terms.weights[entry]
+            a, b = a + weight * load(K, (row, j)), b + weight * load(K, (row, j + 8))
+            c, d = c + weight * load(K, (row, j + 16)), d + weight * load(K, (row, j + 24))
+            entry += np.uint64(1)
+        store(sums, 0, a)
+        store(sums, 8, b)
+        store(sums, 16, c)
+        store(sums, 24, d)
