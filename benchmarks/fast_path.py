@@ -35,10 +35,16 @@ SEARCHED = [
 # GridSearchCV would take up to hours on these, so scikit-learn makes this many of its 550 fits.
 SAMPLED = {"spambase": 55, "phoneme": 55, "optdigits": 22, "letter": 11}
 FITTED = [
-    *("iris", "sonar", "wdbc", "segment", "splice", "spambase"),
-    *("phoneme", "optdigits", "penbased", "magic"),
+    *("iris", "sonar", "wdbc", "vehicle-raw", "segment", "splice", "chess", "abalone", "spambase", "phoneme"),
+    *("texture", "optdigits", "twonorm", "penbased", "sylva", "magic", "letter", "synthetic-20000"),
 ]
-THREADED = [("search", "phoneme"), ("search", "optdigits"), ("fit", "magic"), ("fit", "letter"), ("fit", "synthetic")]
+THREADED = [
+    ("search", "phoneme"),
+    ("search", "optdigits"),
+    ("fit", "magic"),
+    ("fit", "letter"),
+    ("fit", "synthetic-100000"),
+]
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 Row = dict[str, Any]
@@ -144,7 +150,7 @@ def thread_rows(contest: Contest) -> Iterator[Row]:
 PARTS = {
     "search": (search_rows, SEARCHED),
     "fit": (fit_rows, FITTED),
-    "scale": (scale_rows, ["synthetic"]),
+    "scale": (scale_rows, ["synthetic-100000"]),
     "threads": (thread_rows, [name for _, name in THREADED]),
 }
 

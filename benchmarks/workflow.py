@@ -4,6 +4,7 @@ python benchmarks/workflow.py default    the default run: its time, its overhead
 python benchmarks/workflow.py quick      the same for the `quick` target
 python benchmarks/workflow.py scaling    the `scaling` study beside the same protocol as a plain scikit-learn script
 python benchmarks/workflow.py planning   a dry run of the usual size, and of ten times the datasets and the methods
+python benchmarks/workflow.py rows       the default studies on one table of 500 rows, and on one of 5,000
 """
 
 import argparse
@@ -11,6 +12,7 @@ import heapq
 import os
 import random
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -23,6 +25,7 @@ import pandas as pd
 from sklearn.metrics import accuracy_score, make_scorer
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
+from tables import synthetic
 from threadpoolctl import threadpool_limits
 
 from svmbench.evaluation.folds import Fold
@@ -134,15 +137,35 @@ def time_planning() -> None:
             print(f"{datasets} datasets × {methods} methods: {seconds:.1f} CPU s, {usage.ru_maxrss / 1024:.0f} MB")
 
 
+def time_rows(cores: int) -> None:
+    """With three outer folds. The smaller table comes first, since the peak memory is that of any job so far."""
+    for rows in 500, 5000:
+        with tempfile.TemporaryDirectory() as scratch:
+            features, labels = synthetic(rows)
+            features.add_prefix("x").assign(label=labels).to_csv(path := Path(scratch) / "table.csv", index=False)
+            config = read_config(SHIPPED)
+            config["datasets"], config["folds"]["outer"] = {"table": {"path": str(path), "target": "label"}}, 3
+            for study in config["studies"].values():
+                study["datasets"] = ["table"]
+            create(folder := Path(scratch) / "run", config)
+            os.chdir(folder)
+            print(f"\n{rows:,} rows")
+            describe(Plan(config), "all", *run("all", cores))
+            print(f"Peak memory of a process: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:.0f} MB")
+            print("Outcomes:", Results(Path("results")).scores["status"].value_counts().to_dict())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["default", "quick", "scaling", "planning"])
+    parser.add_argument("what", choices=["default", "quick", "scaling", "planning", "rows"])
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--sample", type=int, default=3, help="outer folds per dataset that the plain script runs")
     parser.add_argument("--directory", type=Path, help="a new folder to keep the results in")
     options = parser.parse_args()
     if options.what == "planning":
         return time_planning()
+    if options.what == "rows":
+        return time_rows(options.cores)
     config, target = read_config(SHIPPED), "quick" if options.what == "quick" else "all"
     if options.what == "scaling":
         config["studies"] = {"scaling": config["studies"]["scaling"]}

@@ -11,7 +11,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from svmbench import KernelSVC, KernelSVCCV
 from svmbench.errors import InputError
-from svmbench.models.search import C_GRID, GAMMA_GRID, grid_predictions, search_svc
+from svmbench.models.search import C_GRID, GAMMA_GRID, Search, grid_predictions, search_svc
+from svmbench.solvers.kernels import Kernel
+from svmbench.solvers.problem import Settings
 
 CS, GAMMAS = [0.3, 5, 70], [0.1, 2]
 
@@ -66,7 +68,7 @@ def test_sample_weights_count_in_fits_and_scores(scoring):
 @pytest.mark.parametrize("sizes", [(600, 500), (450, 450, 100)])
 @pytest.mark.parametrize("options", [{"cache_size": 0.3}, {"n_jobs": 2}], ids=str)
 def test_a_small_cache_and_threads_change_no_score(sizes, options):
-    X, y = clouds(0, sizes, columns=14)
+    X, y = clouds(0, sizes, columns=30)
     plain, other = (KernelSVCCV(CS, [0.01, 0.1], 3, tol=1e-6, **extra).fit(X, y) for extra in ({}, options))
     assert np.array_equal(plain.cv_results_["mean_test_score"], other.cv_results_["mean_test_score"])
 
@@ -143,3 +145,16 @@ def test_a_test_row_never_shapes_its_own_prediction():
 def test_a_scorer_that_asks_about_other_rows_gets_no_wrong_answer():
     with pytest.raises(InputError, match="only ask about the test rows"):
         KernelSVCCV([1], [1], scoring=lambda model, X, y: model.score(X + 1, y)).fit(*clouds(0))
+
+
+@pytest.mark.parametrize("columns", [3, 30], ids=["features", "table of distances"])
+@pytest.mark.parametrize("Cs", [C_GRID, (1e-3, 1e13)], ids=["steps", "leap"])
+def test_decision_values_added_up_along_the_path_are_those_of_cold_fits(columns, Cs):
+    X, y = clouds(2, (40, 25, 15, 30), columns=columns)
+    train, test = np.arange(0, len(y), 2), np.r_[len(y) - 1 : 0 : -2, 5, 5]  # in any order, and with repeats
+    kernels = [Kernel("rbf", gamma / columns) for gamma in (0.5, 4.0)]
+    outcomes = Search(X, y, [(train, test)], None).run(kernels, Cs, lambda pairs, _: pairs, Settings(tol=1e-9))
+    for kernel, outcome in zip(kernels, outcomes, strict=True):
+        for C, values in zip(Cs, outcome.outputs[0], strict=True):
+            cold = KernelSVC(C, gamma=kernel.gamma, tol=1e-9).fit(X[train], y[train])
+            assert np.allclose(values, cold._pair_decisions(X[test]), rtol=0, atol=1e-5)

@@ -3,6 +3,7 @@
 import threading
 import tracemalloc
 
+import joblib
 import numpy as np
 import pytest
 from duals import bundled, clouds, rbf, seeds
@@ -144,3 +145,22 @@ def test_no_more_threads_work_than_are_given_and_they_change_nothing(monkeypatch
     monkeypatch.setattr(threading.Thread, "start", lambda t: (start(t), alive.append(threading.active_count() - idle)))
     assert np.array_equal(KernelSVC(n_jobs=n_jobs).fit(X, y).decision_function(X), expected)
     assert max(alive) == (n_jobs or 0)
+
+
+@given(seeds)
+def test_round_off_does_not_choose_the_bias_when_every_multiplier_is_at_its_bound(seed):
+    X, y = clouds(seed, (26, 10, 17))
+    parameters = {"C": 2.0**-5, "gamma": 8.0, "class_weight": "balanced"}
+    ours, theirs = KernelSVC(**parameters).fit(X, y), SVC(**parameters).fit(X, y)
+    for pair, (first, second) in enumerate([(0, 1), (0, 2), (1, 2)]):
+        rows = np.flatnonzero((y == first) | (y == second))
+        signs = np.where(y[rows] == second, 1.0, -1.0)
+        residuals = signs - rbf(X[rows], X[rows], 8.0) @ (signs * 2.0**-5 * theirs.class_weight_[y[rows]])
+        middle = (residuals[signs < 0].max() + residuals[signs > 0].min()) / 2
+        assert ours.intercept_[pair] == pytest.approx(middle, abs=1e-9)
+
+
+def test_a_model_loaded_as_a_read_only_memory_map_predicts_the_same(tmp_path):
+    X, y = clouds(0, (40, 30, 20), columns=9)
+    joblib.dump(model := KernelSVC().fit(X, y), tmp_path / "model")
+    assert np.array_equal(joblib.load(tmp_path / "model", "r").decision_function(X), model.decision_function(X))

@@ -28,6 +28,29 @@ def test_values_and_products_follow_the_formula(kernel, seed, m, n, columns, fun
     assert np.allclose(kernel.diagonal(A), np.diag(FORMULAS[kernel](A, A)))
 
 
+@pytest.mark.parametrize("kernel", FORMULAS, ids=lambda kernel: kernel.name)
+@given(seeds, sizes, st.sampled_from([0, 0.1, 0.5, 0.9]), st.sampled_from([0, 1, -0.3]))
+def test_features_that_mostly_have_one_value(kernel, seed, n, density, usual):
+    rng = np.random.default_rng(seed)
+    A, B = (np.where(rng.random((size, 40)) < density, rng.normal(size=(size, 40)), usual) for size in (n, 300))
+    K, weights = FORMULAS[kernel](A, B), rng.normal(size=(300, 2))
+    assert np.allclose(kernel(A, B), K, rtol=1e-10, atol=1e-13)
+    assert np.allclose(kernel.dot(A, B, weights), K @ weights, rtol=0, atol=1e-12 * max(1, np.abs(K).max()))
+
+
+@pytest.mark.parametrize("offset", [0, 0.5, 1.3, 1.5, 100, 1e8])
+def test_wide_rows_keep_their_precision_at_any_distance_from_the_origin(offset):
+    near = np.random.default_rng(0).random((50, 16)) / 10
+    X = np.vstack([near, near + offset, np.full((1, 16), 1e200)])
+    with np.errstate(over="ignore"):
+        assert np.abs(Kernel()(X, X) - rbf(X, X, 1.0)).max() < 3e-14
+
+
+def test_a_usual_value_far_from_the_others_costs_them_no_precision():
+    X = np.array([[1e8]] * 5 + [[0.1], [0.3]])
+    assert np.allclose(Kernel().dot(X, X, np.arange(7.0)), rbf(X, X, 1.0) @ np.arange(7.0), rtol=1e-14, atol=0)
+
+
 def test_the_exponential_is_exact_to_round_off_over_its_whole_range():
     x = np.sqrt(np.concatenate([[0], np.geomspace(1e-20, 1e300, 500), np.linspace(0, 80, 5000)]))
     values, expected = Kernel()(np.zeros((1, 1)), x[:, None])[0], np.exp(-x * x)

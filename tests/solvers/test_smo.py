@@ -38,10 +38,21 @@ def test_any_cache_will_do(solver, megabytes):
     assert_solved(problem, solver(problem, Settings()), 1e-3)
 
 
-def test_more_free_multipliers_than_a_working_set_takes():
-    problem = binary_problem(*clouds(0, (1300, 1300), columns=8), 10.0, 2.0)
+@pytest.mark.parametrize("megabytes", [20, 1024], ids=["no room for the block", "ample"])
+def test_more_free_multipliers_than_a_working_set_takes(megabytes):
+    problem = binary_problem(*clouds(0, (1300, 1300), columns=8), 10.0, 2.0, cache_size=megabytes)
     solution = solve(problem, Settings())
     assert np.sum((solution.alpha > 0) & (solution.alpha < 10)) > 2400
+    assert_solved(problem, solution, 1e-3)
+
+
+@pytest.mark.parametrize("columns", [12, 50], ids=["cheap rows", "dear rows"])
+def test_a_large_block_can_take_the_place_of_cached_rows(columns):
+    X, y = clouds(0, (1500, 1500), columns=12)
+    problem = binary_problem(np.pad(X, [(0, 0), (0, columns - 12)]), y, 1000.0, 0.06, cache_size=30)
+    solution = solve(problem, Settings())
+    free = np.sum((solution.alpha > 0) & (solution.alpha < 1000))
+    assert 1000 < free < solution.iterations / 4
     assert_solved(problem, solution, 1e-3)
 
 

@@ -18,7 +18,7 @@ RBF, POLYNOMIAL, DISTANCE = range(3)
 TILE = 4  # rows whose sums stay in registers together
 _BAND = 32  # columns mirrored together, so that the rows read are few enough to be prefetched
 _MANY_FEATURES = 8  # on fewer, products are no quicker than differences
-_NEAR_ORIGIN = 32  # the largest γ|x|², which keeps kernel values within 2e-14
+NEAR_ORIGIN = 32  # the largest γ|x|², which keeps kernel values within 2e-14
 _LN2 = log(2)
 _TAYLOR = tuple(_LN2**power / factorial(power) for power in range(13))  # of 2^f, exact to round-off for |f| ≤ ½
 _ROUNDER = 1.5 * 2**52 + 1023  # adding it rounds to an integer, and leaves that power of two's exponent in the low bits
@@ -86,7 +86,7 @@ def _fill_tile(formula: Formula, points: Points, rows: np.ndarray, panels: np.nd
     kind, gamma, degree, coef0, table = formula
     xs, halves, count = _four(points.X, rows), _four(points.half_squares, rows), max(_four(points.counts, rows))
     width, scale = points.X.shape[1], -gamma / _LN2
-    is_near = kind == RBF and width >= _MANY_FEATURES and 2 * gamma * max(halves) <= _NEAR_ORIGIN
+    is_near = kind == RBF and width >= _MANY_FEATURES and 2 * gamma * max(halves) <= NEAR_ORIGIN
     if len(table):
         for i in range(len(rows)):
             _look_up(table[np.uint32(xs[i][0])], panels, tile[i])
@@ -137,12 +137,12 @@ def _sum_non_zeros(xs: Four, features: Four, count: int, panels: np.ndarray, til
     """x·z over the first `count` listed features of each x."""
     a, b, c, d = xs
     for panel in range(len(panels)):
-        z = panels[panel]
+        z = panels[panel, 0]  # and on into the other features, at a stride that LLVM knows
         sum_a = sum_b = sum_c = sum_d = spread(0.0)
         for k in range(count):
             p, q, r, s = features[0][k], features[1][k], features[2][k], features[3][k]
-            sum_a, sum_b = sum_a + a[p] * load(z, (p, 0)), sum_b + b[q] * load(z, (q, 0))
-            sum_c, sum_d = sum_c + c[r] * load(z, (r, 0)), sum_d + d[s] * load(z, (s, 0))
+            sum_a, sum_b = sum_a + a[p] * load(z, p * LANES), sum_b + b[q] * load(z, q * LANES)
+            sum_c, sum_d = sum_c + c[r] * load(z, r * LANES), sum_d + d[s] * load(z, s * LANES)
         _store_four(tile, panel * LANES, sum_a, sum_b, sum_c, sum_d)
 
 

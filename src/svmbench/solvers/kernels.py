@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmbench.solvers.expansion import Terms, collect_terms, expand
-from svmbench.solvers.kernel_loops import DISTANCE, POLYNOMIAL, RBF, Formula, fill_rows
+from svmbench.solvers.kernel_loops import DISTANCE, NEAR_ORIGIN, POLYNOMIAL, RBF, Formula, fill_rows
 from svmbench.solvers.points import to_panels, to_points
 from svmbench.solvers.simd import large_aligned
 
@@ -58,6 +58,7 @@ class Expansion(NamedTuple):
     kernel: Kernel
     terms: Terms
     n_functions: int
+    origin: np.ndarray  # subtracted from the centres and from x
 
     @classmethod
     def of(cls, kernel: Kernel, centres: np.ndarray, weights: np.ndarray) -> "Expansion":
@@ -71,14 +72,25 @@ class Expansion(NamedTuple):
     ) -> "Expansion":
         """From the weights' entries, sorted by function. Their centres are rows of X."""
         indices = (np.ascontiguousarray(array, dtype=np.int32) for array in (rows, functions))
-        return cls(kernel, collect_terms(as_rows(X), *indices, weights), count)
+        origin = _common_values(kernel, X)
+        return cls(kernel, collect_terms(as_rows(X - origin), *indices, weights), count, origin)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Values [row, function]."""
         terms = self.terms
         if not terms.weights.flags.writeable:  # a memory map, for which the loops are not compiled
             terms = deepcopy(terms)
-        return expand(self.kernel.formula, terms, self.n_functions, as_rows(X))[:, : len(X)].T
+        return expand(self.kernel.formula, terms, self.n_functions, as_rows(X - self.origin))[:, : len(X)].T
+
+
+def _common_values(kernel: Kernel, X: np.ndarray) -> np.ndarray:
+    """Each feature's usual value, if it has one. An RBF kernel ignores a shift, and skips the zeros that this makes."""
+    if kernel.name != "rbf" or kernel.table is not None or len(X) == 0:
+        return np.zeros(X.shape[1])
+    sample = np.sort(X[:: len(X) // 64 + 1], axis=0)
+    median = sample[len(sample) // 2]
+    is_small = np.abs(median) <= np.sqrt(NEAR_ORIGIN / kernel.gamma)  # a large shift would round the other values
+    return np.where(is_small & ((sample == median).sum(axis=0) > len(sample) / 2), median, 0.0)
 
 
 def as_rows(X: np.ndarray) -> np.ndarray:

@@ -17,6 +17,8 @@ from svmbench.solvers.rounds import run_rounds, step_budget
 from svmbench.solvers.row_cache import cache_memory, new_cache
 from svmbench.solvers.scratch import Scratch
 
+_LONGEST_LEAP = 1e3  # a start that is further off would leave its round-off in the residuals
+
 
 class Duals(NamedTuple):
     """Two-class problems laid end to end. An entry is one row in one problem."""
@@ -142,7 +144,7 @@ def _rescale(state: np.ndarray, y: np.ndarray, ratio: float, start: np.ndarray) 
     Returns the factor by which the multipliers grew, and copies them to `start`.
     """
     free, support, _ = census(state)
-    scale = ratio if support - free > free / 5 else 1.0
+    scale = ratio if support - free > free / 5 and ratio <= _LONGEST_LEAP else 1.0
     for k in range(len(y)):
         state[LOW, k] *= ratio
         state[HIGH, k] *= ratio

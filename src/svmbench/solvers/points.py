@@ -7,7 +7,7 @@ import numpy as np
 from svmbench.jit import jit
 from svmbench.solvers.simd import LANES, aligned
 
-_SPARSE = 0.6  # the largest share of non-zero features at which skipping the others pays
+_SPARSE = 0.5  # the largest share of non-zero features at which skipping the others pays
 
 
 class Points(NamedTuple):
