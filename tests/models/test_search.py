@@ -158,3 +158,10 @@ def test_decision_values_added_up_along_the_path_are_those_of_cold_fits(columns,
         for C, values in zip(Cs, outcome.outputs[0], strict=True):
             cold = KernelSVC(C, gamma=kernel.gamma, tol=1e-9).fit(X[train], y[train])
             assert np.allclose(values, cold._pair_decisions(X[test]), rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_split_without_training_or_test_rows_is_refused(order):
+    X, y = clouds(0)
+    with pytest.raises(ValueError, match="Every split needs"):
+        KernelSVCCV(cv=[(np.arange(0), np.arange(len(y)))[::order]]).fit(X, y)

@@ -164,3 +164,10 @@ def test_a_model_loaded_as_a_read_only_memory_map_predicts_the_same(tmp_path):
     X, y = clouds(0, (40, 30, 20), columns=9)
     joblib.dump(model := KernelSVC().fit(X, y), tmp_path / "model")
     assert np.array_equal(joblib.load(tmp_path / "model", "r").decision_function(X), model.decision_function(X))
+
+
+@pytest.mark.parametrize("factor", [1e160, 1e-160])
+def test_features_beyond_the_reach_of_the_default_gamma_are_refused(factor):
+    X, y = clouds(0)
+    with pytest.raises(ValueError, match="Scale the features"):
+        KernelSVC().fit(X * factor, y)

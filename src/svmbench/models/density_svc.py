@@ -59,16 +59,16 @@ class DensitySVC(KernelSVC):
         self.certify = certify
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        rows = self._training_rows(X, y, sample_weight)
-        self._filtered, whole_classes = kept_rows(self._row_kinds(rows), rows.codes)
-        self._solved_on = self._filtered.copy()
-        if self.class_weight == "balanced" and not self.certify:  # the rows to balance are those that are solved on
-            codes, weights = rows.codes[self._filtered], rows.sample_weights[self._filtered]
-            by_class = class_weights("balanced", self.classes_, codes, weights)
-            rows = rows._replace(weights=rows.sample_weights * by_class[rows.codes])
-        self._fit_rows(rows)
-        self.whole_classes_ = self.classes_[whole_classes]
-        self.kept_ = np.isin(np.arange(len(rows.merged_into)), rows.given(self._solved_on))
+        with self._fitting(X, y, sample_weight) as rows:
+            self._filtered, whole_classes = kept_rows(self._row_kinds(rows), rows.codes)
+            self._solved_on = self._filtered.copy()
+            if self.class_weight == "balanced" and not self.certify:  # the rows to balance are those that are solved on
+                codes, weights = rows.codes[self._filtered], rows.sample_weights[self._filtered]
+                by_class = class_weights("balanced", self.classes_, codes, weights)
+                rows = rows._replace(weights=rows.sample_weights * by_class[rows.codes])
+            self._fit_rows(rows)
+            self.whole_classes_ = self.classes_[whole_classes]
+            self.kept_ = np.isin(np.arange(len(rows.merged_into)), rows.given(self._solved_on))
         return self
 
     def _row_kinds(self, rows: TrainingRows) -> np.ndarray:

@@ -82,7 +82,8 @@ class KernelSVC(OneAgainstOne):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        return self._fit_rows(self._training_rows(X, y, sample_weight))
+        with self._fitting(X, y, sample_weight) as rows:
+            return self._fit_rows(rows)
 
     def _fit_rows(self, rows: TrainingRows) -> Self:
         self._rows = rows

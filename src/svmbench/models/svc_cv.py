@@ -75,6 +75,8 @@ class KernelSVCCV(ClassifierMixin, BaseEstimator):
         if np.all(y == y[0]):
             raise InputError("Training needs rows from two classes, and got only one class.")
         splits = self._splits(X, y, groups)
+        if not all(len(train) and len(test) for train, test in splits):
+            raise InputError("Every split needs training rows and test rows. Use fewer folds.")
         search = Search(X, y, splits, self.class_weight, weights)
         self.classes_, self.n_splits_ = search.classes, len(splits)
         Cs = _axis("Cs", self.Cs, C_GRID)

@@ -75,7 +75,10 @@ def resolve_gamma(gamma: float | str, rows: TrainingRows) -> float:
     shares = rows.sample_weights / (rows.sample_weights.sum() * features)
     centred = rows.X - np.einsum("i,ij->", shares, rows.X)
     variance = float(np.einsum("i,ij,ij->", shares, centred, centred))
-    return 1 / (features * variance) if variance > 0 and np.ptp(rows.X) > 0 else 1.0
+    scale = 1 / (features * variance) if variance > 0 and np.ptp(rows.X) > 0 else 1.0
+    if not 0 < scale < np.inf:
+        raise InputError("The features are too large or too small for gamma='scale'. Scale the features.")
+    return scale
 
 
 @jit

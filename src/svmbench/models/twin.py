@@ -68,13 +68,13 @@ class TwinSVC(OneAgainstOne):
         self.cache_size = cache_size
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        rows = self._training_rows(X, y, sample_weight)
-        self.kernel_ = Kernel(self.kernel, resolve_gamma(self.gamma, rows), self.degree, self.coef0)
-        if not self.kernel_.stays_finite(rows.X):
-            raise InputError("The kernel overflows on these rows. Scale the features, or lower gamma or degree.")
-        gram = Gram(self.kernel_, rows.X, self.cache_size)
-        fit_planes = self._fit_linear if self.kernel == "linear" else self._fit_kernel
-        self._describe_planes(rows, *fit_planes(gram, rows))
+        with self._fitting(X, y, sample_weight) as rows:
+            self.kernel_ = Kernel(self.kernel, resolve_gamma(self.gamma, rows), self.degree, self.coef0)
+            if not self.kernel_.stays_finite(rows.X):
+                raise InputError("The kernel overflows on these rows. Scale the features, or lower gamma or degree.")
+            gram = Gram(self.kernel_, rows.X, self.cache_size)
+            fit_planes = self._fit_linear if self.kernel == "linear" else self._fit_kernel
+            self._describe_planes(rows, *fit_planes(gram, rows))
         if not self.converged_:
             warnings.warn(
                 f"A twin plane stopped short of its tolerance, at a relative duality gap of {self.duality_gap_:.3g}. "

@@ -29,22 +29,25 @@ class Terms(NamedTuple):
 @jit
 def collect_terms(X: np.ndarray, rows: np.ndarray, functions: np.ndarray, weights: np.ndarray) -> Terms:
     """From entries that are sorted by function. The centres are the rows of X that some entry names."""
-    places, used, count = np.zeros(len(X), np.int64), np.empty(len(X), np.int64), 0
-    starts = np.zeros(len(X) // _CHUNK + 3, np.int64)
+    uses = np.zeros(len(X), np.int64)
     for row in rows:
-        places[row] += 1
+        uses[row] += 1
+    places, used, starts = (
+        np.empty(len(X), np.int64),
+        np.empty(len(X), np.int64),
+        np.zeros(len(X) // _CHUNK + 2, np.int64),
+    )
+    count = size = 0
     for row in range(len(X)):
-        if places[row]:
-            starts[count // _CHUNK + 2] += places[row]
-            places[row], used[count], count = count, row, count + 1
-    for chunk in range(1, len(starts)):
-        starts[chunk] += starts[chunk - 1]
-    centres, size = to_points(take_rows(X, used[:count])), len(rows)
+        if uses[row]:
+            places[row], used[count], size = count, row, size + uses[row]
+            starts[count // _CHUNK + 1], count = size, count + 1
+    centres = to_points(take_rows(X, used[:count]))
     terms = Terms(centres, starts, np.empty(size, np.uint8), np.empty(size, np.int32), np.empty(size))
+    ends = starts.copy()  # of what each chunk has got so far
     for entry in range(size):
         chunk, offset = divmod(places[rows[entry]], _CHUNK)
-        target = starts[chunk + 1]
-        starts[chunk + 1] += 1
+        target, ends[chunk] = ends[chunk], ends[chunk] + 1
         terms.offsets[target], terms.functions[target], terms.weights[target] = offset, functions[entry], weights[entry]
     return terms
 

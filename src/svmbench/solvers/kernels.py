@@ -78,7 +78,7 @@ class Expansion(NamedTuple):
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Values [row, function]."""
         terms = self.terms
-        if not terms.weights.flags.writeable:  # a memory map, for which the loops are not compiled
+        if not all(array.flags.writeable for array in (*terms.centres, *terms[1:])):  # memory maps would compile anew
             terms = deepcopy(terms)
         return expand(self.kernel.formula, terms, self.n_functions, as_rows(X - self.origin))[:, : len(X)].T
 

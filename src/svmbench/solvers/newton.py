@@ -15,6 +15,11 @@ from svmbench.solvers.dual import COEF, HIGH, LOW, RESIDUAL, free_bits, list_bit
 from svmbench.solvers.scratch import Scratch
 from svmbench.solvers.simd import LANES, padded
 
+# The rows of `Factor.indices`: the free rows of K in rising order, then in the factor's order, and their old positions.
+_FREE, _ORDERED, _KEPT = range(3)
+# The rows of `Factor.vectors`. The first two hold the residual and the ones, and the next two their `solve_lower`.
+_RIGHT_SIDES, _SOLVED, _DIRECTION, _LOW, _HIGH, _COEFS, _MOVES, _TRIAL, _VECTORS = 0, 2, *range(4, 11)
+
 
 class Factor(NamedTuple):
     R: np.ndarray
@@ -35,14 +40,17 @@ def new_factor(n: int, capacity: int, scratch: Scratch) -> Factor:
     capacity = min(n, capacity)
     side = (-(-capacity // LANES) | 1) * LANES  # an odd number of cache lines, or columns would share cache sets
     R = scratch.take("factor", side * side).reshape(side, side)
-    indices, vectors = np.empty((3, n + capacity), int), scratch.take("vectors", 8 * padded(n)).reshape(8, -1)
+    indices, vectors = (
+        np.empty((3, n + capacity), int),
+        scratch.take("vectors", _VECTORS * padded(n)).reshape(_VECTORS, -1),
+    )
     return Factor(R, np.zeros(capacity, int), np.zeros(n, int), np.zeros(1, int), indices, vectors)
 
 
 @jit(_nrt=False)
 def price(state: np.ndarray, names: np.ndarray, factor: Factor) -> float:
     """About how many nanoseconds `descend` would take to get to its first step."""
-    rows = factor.indices[0]
+    rows = factor.indices[_FREE]
     free, known = _list_free(state, rows), 0
     for k in rows[:free]:
         known += _position(factor, names[k]) >= 0
@@ -69,7 +77,7 @@ def _position(factor: Factor, name: int) -> int:
 def descend(K: np.ndarray, state: np.ndarray, names: np.ndarray, factor: Factor) -> None:
     """Optimise over the free multipliers. `names` says which row of the whole problem each row of K is."""
     _follow_free_set(K, state, names, factor)
-    rows, coefs = factor.indices[1][: factor.size[0]], factor.vectors[7]
+    rows, coefs = factor.indices[_ORDERED][: factor.size[0]], factor.vectors[_COEFS]
     _walk(factor.R, state, rows, coefs, factor.vectors)
     if not _accept(K, state, rows, coefs, factor.vectors):
         factor.size[0] = 0
@@ -80,9 +88,9 @@ def descend(K: np.ndarray, state: np.ndarray, names: np.ndarray, factor: Factor)
 
 @jit(_nrt=False)
 def _follow_free_set(K: np.ndarray, state: np.ndarray, names: np.ndarray, factor: Factor) -> None:
-    """Bring the factor up to date, and leave the rows of K in its order in `indices[1]`."""
+    """Bring the factor up to date, and leave the rows of K in its order in `indices[_ORDERED]`."""
     size = end = factor.size[0]
-    free, rows, kept = factor.indices[0], factor.indices[1], factor.indices[2]
+    free, rows, kept = factor.indices[_FREE], factor.indices[_ORDERED], factor.indices[_KEPT]
     for position in range(size):
         rows[position] = -1
     for k in free[: _list_free(state, free)]:
@@ -107,13 +115,14 @@ def _follow_free_set(K: np.ndarray, state: np.ndarray, names: np.ndarray, factor
 def _walk(R: np.ndarray, state: np.ndarray, rows: np.ndarray, coefs: np.ndarray, work: np.ndarray) -> None:
     """Set `coefs` to the multipliers of the factor's rows at the end of the walk."""
     size = len(rows)
-    solved, direction, low, high = work[2:4], work[4], work[5], work[6]
+    sides, solved = work[_RIGHT_SIDES:_SOLVED], work[_SOLVED:_DIRECTION]
+    direction, low, high = work[_DIRECTION], work[_LOW], work[_HIGH]
     for p in range(size, padded(size)):
-        work[0, p] = work[1, p] = 0.0
+        sides[0, p] = sides[1, p] = 0.0
     for p in range(size):
-        work[0, p], work[1, p] = state[RESIDUAL, rows[p]] - state[RESIDUAL, rows[0]], 1.0
+        sides[0, p], sides[1, p] = state[RESIDUAL, rows[p]] - state[RESIDUAL, rows[0]], 1.0
         coefs[p], low[p], high[p] = state[COEF, rows[p]], state[LOW, rows[p]], state[HIGH, rows[p]]
-    cholesky.solve_lower(R, size, work[:2], solved)
+    cholesky.solve_lower(R, size, sides, solved)
     length = 0.0
     for _ in range(size - 1):
         _project(solved[0][:size], solved[1][:size], 1 - length)
@@ -151,7 +160,7 @@ def _longest_step(coefs: np.ndarray, direction: np.ndarray, low: np.ndarray, hig
 @jit(_nrt=False)
 def _accept(K: np.ndarray, state: np.ndarray, rows: np.ndarray, coefs: np.ndarray, work: np.ndarray) -> bool:
     """Move to the new multipliers if they are feasible and better, which round-off or an indefinite K can prevent."""
-    moves, residual = work[0], work[1][: state.shape[1]]
+    moves, residual = work[_MOVES], work[_TRIAL][: state.shape[1]]
     for k in range(len(residual)):
         residual[k] = state[RESIDUAL, k]
     imbalance = distance = gain = 0.0

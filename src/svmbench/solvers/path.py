@@ -71,7 +71,7 @@ def solve_paths(
 def _empty_paths(duals: Duals, n_Cs: int, n_rows: int, scratch: Scratch) -> Paths:
     folds, problems = len(duals.weights), len(duals.edges) - 1
     has_all_rows = problems == 1 and len(duals.y) == n_rows
-    room, shape = 0 if has_all_rows else n_Cs * len(duals.y) + 1, (folds, problems, n_Cs)
+    room, shape = 0 if has_all_rows else n_Cs * len(duals.y), (folds, problems, n_Cs)
     rows, functions = scratch.take("indices", folds * room).view(np.int32).reshape(2, folds, room)
     moves = scratch.take("moves", folds * room).reshape(folds, room)
     by_solution = np.empty(shape), np.empty(shape), np.empty(shape, bool)
@@ -115,7 +115,7 @@ def _record_moves(
     paths: Paths, fold: int, function: int, rows: np.ndarray, start: np.ndarray, state: np.ndarray
 ) -> None:
     count, end = np.uint64(paths.counts[fold]), state[COEF]
-    for k in range(len(rows)):
+    for k in range(len(rows)):  # without a branch: the next move overwrites one of zero
         paths.rows[fold, count], paths.functions[fold, count] = rows[k], function
         paths.moves[fold, count] = end[k] - start[k]
         count += np.uint64(end[k] != start[k])

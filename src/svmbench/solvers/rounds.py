@@ -1,6 +1,6 @@
 """The fast path's outer loop. A round solves for a working set, and then brings all other residuals up to date.
 
-The constants affect only the time taken, and that little: halving or doubling one changes it by a few per cent.
+The constants affect only the way to the tolerance. Halving or doubling one changes the time by a few per cent.
 """
 
 import numpy as np

@@ -11,7 +11,7 @@ from svmbench.solvers.points import Points, take_rows, to_panels, to_points
 from svmbench.solvers.scratch import Scratch
 from svmbench.solvers.simd import LANES, aligned, load, padded, store
 
-_UNSEEN, _SEEN = -2, -1  # in place of a slot
+_UNSEEN, _SEEN = -2, -1  # in place of a slot, for a row that has never been needed and one that has
 _DEAR_FEATURES = 48  # from here, a row is worth keeping on the chance that it is needed again
 _LARGE_BLOCK = 1000  # rows, from which the allocator would hand out fresh memory every time
 _FEW_SLOTS = 256  # a single fit recomputes a cheaper row sooner than it gets fresh memory for it
@@ -26,7 +26,7 @@ class RowCache(NamedTuple):
     slots: np.ndarray  # by row
     owners: np.ndarray  # by slot, −1 while empty
     enough: int  # once this many slots are filled, rows at a bound make way before another is
-    is_whole: np.bool_  # then `store` is K itself
+    is_whole: np.bool_  # then `store` is K itself, and `slots` and `owners` just count the rows
 
 
 class Update(NamedTuple):
@@ -118,13 +118,13 @@ def _admit(cache: RowCache, state: np.ndarray, rows: np.ndarray, busy_slots: np.
     busy = np.zeros(len(owners), np.bool_)
     for slot in busy_slots:
         busy[slot] = True
-    is_full, slot = len(owners) > 0 and owners[cache.enough - 1] >= 0, 0
+    evicts, slot = len(owners) > 0 and owners[cache.enough - 1] >= 0, 0
     is_dear = cache.points.X.shape[1] >= _DEAR_FEATURES
     for row in rows:
         wanted, slots[row] = is_dear or slots[row] == _SEEN or is_free(state, row), _SEEN
         if not wanted:
             continue
-        while slot < len(owners) and owners[slot] >= 0 and (not is_full or busy[slot] or is_free(state, owners[slot])):
+        while slot < len(owners) and owners[slot] >= 0 and (not evicts or busy[slot] or is_free(state, owners[slot])):
             slot += 1
         if slot < len(owners):
             if owners[slot] >= 0:

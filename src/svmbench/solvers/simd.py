@@ -21,7 +21,7 @@ intrinsic: Any = extending.intrinsic  # untyped, since an intrinsic is called wi
 LANES = 8
 _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _BITS = ir.VectorType(ir.IntType(64), LANES)
-_TAG = 2**24 - 1  # the low bits of a float, in which `tagged` keeps a position
+_TAG = 2**24 - 1  # the low bits of a float, in which `tagged` keeps a position: enough for 16 million rows
 
 
 class _Lanes(types.Type):
