@@ -102,10 +102,9 @@ def test_an_offset_of_1e8_changes_no_rbf_model(estimator):
     assert np.array_equal(far > 0, near > 0)
 
 
-@pytest.mark.parametrize("estimator", [KernelSVC, DensitySVC, TwinSVC])
 def test_a_refit_that_fails_leaves_the_earlier_model(estimator):
     X, y = clouds(0, (30, 30), columns=3)
-    model = estimator(kernel="poly", gamma=1.0).fit(X, y)
+    model = clone(estimator).set_params(kernel="poly", gamma=1.0).fit(X, y)
     before = model.decision_function(X)
     with pytest.raises(InputError, match="overflows"):
         model.fit(X[:, :2] * 1e30, np.arange(60) % 20)
