@@ -15,7 +15,7 @@ from svmbench.datasets.spec import DatasetSpec
 # The solver's constants were chosen on these, and on other synthetic data. All other tables were held out.
 TUNED_ON = {
     *("iris", "liver", "pima", "pima-raw", "wdbc", "german", "segment", "abalone"),
-    *("spambase", "banana", "ring", "satimage", "penbased", "magic", "vowel"),
+    *("spambase", "banana", "ring", "satimage", "penbased", "magic", "vowel", "mushroom", "chess"),
 }
 
 
