@@ -1,6 +1,6 @@
 """The fast path's outer loop. A round solves for a working set, and then brings all other residuals up to date.
 
-The constants affect only the way to the tolerance. Halving or doubling one changes the time by a few per cent.
+The constants affect only the way to the tolerance, and so the time taken.
 """
 
 import numpy as np
