@@ -165,3 +165,13 @@ def test_a_split_without_training_or_test_rows_is_refused(order):
     X, y = clouds(0)
     with pytest.raises(ValueError, match="Every split needs"):
         KernelSVCCV(cv=[(np.arange(0), np.arange(len(y)))[::order]]).fit(X, y)
+
+
+def test_a_search_that_fails_leaves_the_earlier_model():
+    X, y = clouds(0, (30, 30), columns=3)
+    search = KernelSVCCV([1.0], [1.0], kernel="poly").fit(X, y)
+    before = search.decision_function(X)
+    with pytest.raises(ValueError, match="overflows"):
+        search.fit(X[:, :2] * 1e30, np.arange(60) % 3)
+    assert np.array_equal(search.decision_function(X), before)
+    assert list(search.classes_) == [0, 1]

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from svmbench.models.density import RULES, kept_rows, row_kinds
+from svmbench.models.multiclass import restored_on_failure
 from svmbench.models.svc import KernelSVC, PairFit
 from svmbench.models.training import TrainingRows, class_weights
 from svmbench.solvers.gram import DEFAULT_CACHE_MB
@@ -59,7 +60,8 @@ class DensitySVC(KernelSVC):
         self.certify = certify
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        with self._fitting(X, y, sample_weight) as rows:
+        with restored_on_failure(self):
+            rows = self._training_rows(X, y, sample_weight)
             self._filtered, whole_classes = kept_rows(self._row_kinds(rows), rows.codes)
             self._solved_on = self._filtered.copy()
             if self.class_weight == "balanced" and not self.certify:  # the rows to balance are those that are solved on

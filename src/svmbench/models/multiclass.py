@@ -89,20 +89,21 @@ def checked_for_fit(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple
     return X, y, _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
 
 
+@contextmanager
+def restored_on_failure(estimator: Any) -> Iterator[None]:
+    """A fit that fails or is interrupted leaves the model as it was, and never half old and half new."""
+    before = vars(estimator).copy()
+    try:
+        yield
+    except BaseException:
+        estimator.__dict__ = before
+        raise
+
+
 class OneAgainstOne(ClassifierMixin, BaseEstimator):
-    """Base of the SVM estimators. `fit` runs within `_fitting`; `_pair_decisions` gives the rest."""
+    """Base of the SVM estimators. `fit` starts with `_training_rows`; `_pair_decisions` gives the rest."""
 
     class_weight: Any
-
-    @contextmanager
-    def _fitting(self, X: Any, y: Any, sample_weight: Any) -> Iterator[TrainingRows]:
-        """A fit that fails or is interrupted leaves the model as it was, and never half old and half new."""
-        before = vars(self).copy()
-        try:
-            yield self._training_rows(X, y, sample_weight)
-        except BaseException:
-            self.__dict__ = before
-            raise
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingRows:
         """Check the parameters and the data, and set `classes_`: those that have a row of positive weight."""

@@ -10,11 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from svmbench.errors import InputError
-from svmbench.models.multiclass import OneAgainstOne, class_pairs
-from svmbench.models.training import TrainingRows, resolve_gamma
+from svmbench.models.multiclass import OneAgainstOne, class_pairs, restored_on_failure
+from svmbench.models.training import TrainingRows, resolve_kernel
 from svmbench.solvers.gram import DEFAULT_CACHE_MB, Gram
-from svmbench.solvers.kernels import KERNELS, Expansion, Kernel
+from svmbench.solvers.kernels import KERNELS, Expansion
 from svmbench.solvers.optimality import Optimality, measure
 from svmbench.solvers.problem import Problem, Settings, Solution
 from svmbench.solvers.scratch import Scratch
@@ -82,14 +81,12 @@ class KernelSVC(OneAgainstOne):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        with self._fitting(X, y, sample_weight) as rows:
-            return self._fit_rows(rows)
+        with restored_on_failure(self):
+            return self._fit_rows(self._training_rows(X, y, sample_weight))
 
     def _fit_rows(self, rows: TrainingRows) -> Self:
         self._rows = rows
-        self.kernel_ = Kernel(self.kernel, resolve_gamma(self.gamma, rows), self.degree, self.coef0)
-        if not self.kernel_.stays_finite(rows.X):
-            raise InputError("The kernel overflows on these rows. Scale the features, or lower gamma or degree.")
+        self.kernel_ = resolve_kernel(self, rows)
         self._upper = self.C * rows.weights
         self._fits = self._fit_pairs()
         self._optimality: list[Optimality] = []

@@ -14,7 +14,7 @@ from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from svmbench.errors import InputError
-from svmbench.models.multiclass import checked_for_fit, class_scores, vote
+from svmbench.models.multiclass import checked_for_fit, class_scores, restored_on_failure, vote
 from svmbench.models.search import C_GRID, GAMMA_GRID, Outcome, Search, Splits
 from svmbench.models.svc import KernelSVC
 from svmbench.models.training import class_weights
@@ -71,29 +71,30 @@ class KernelSVCCV(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Weights count in the fits and in the scores. Groups go to the splitter `cv`."""
-        X, y, weights = checked_for_fit(self, X, y, sample_weight)
-        if np.all(y == y[0]):
-            raise InputError("Training needs rows from two classes, and got only one class.")
-        splits = self._splits(X, y, groups)
-        if not all(len(train) and len(test) for train, test in splits):
-            raise InputError("Every split needs training rows and test rows. Use fewer folds.")
-        search = Search(X, y, splits, self.class_weight, weights)
-        self.classes_, self.n_splits_ = search.classes, len(splits)
-        Cs = _axis("Cs", self.Cs, C_GRID)
-        gammas = [1.0] if self.kernel == "linear" else _axis("gammas", self.gammas, GAMMA_GRID)
-        outcomes = search.run(
-            [Kernel(self.kernel, gamma, self.degree, self.coef0) for gamma in gammas],
-            Cs,
-            vote if self.scoring in _COUNTED else class_scores,
-            Settings(float(self.tol), self.max_iter, threads=effective_n_jobs(self.n_jobs or 1)),
-            self.cache_size,
-        )
-        scores = self._scores(outcomes, len(Cs), X, y, splits, None if sample_weight is None else weights)
-        self._tabulate(Cs, gammas, scores, _converged(outcomes, len(Cs)))
-        if self.refit:
-            shared = {name: getattr(self, name) for name in _PASSED_ON}
-            self.best_estimator_ = KernelSVC(**shared).set_params(**self.best_params_).fit(X, y, sample_weight)
-            self.classes_, self.n_iter_ = self.best_estimator_.classes_, self.best_estimator_.n_iter_
+        with restored_on_failure(self):
+            X, y, weights = checked_for_fit(self, X, y, sample_weight)
+            if np.all(y == y[0]):
+                raise InputError("Training needs rows from two classes, and got only one class.")
+            splits = self._splits(X, y, groups)
+            if not all(len(train) and len(test) for train, test in splits):
+                raise InputError("Every split needs training rows and test rows. Use fewer folds.")
+            search = Search(X, y, splits, self.class_weight, weights)
+            self.classes_, self.n_splits_ = search.classes, len(splits)
+            Cs = _axis("Cs", self.Cs, C_GRID)
+            gammas = [1.0] if self.kernel == "linear" else _axis("gammas", self.gammas, GAMMA_GRID)
+            outcomes = search.run(
+                [Kernel(self.kernel, gamma, self.degree, self.coef0) for gamma in gammas],
+                Cs,
+                vote if self.scoring in _COUNTED else class_scores,
+                Settings(float(self.tol), self.max_iter, threads=effective_n_jobs(self.n_jobs or 1)),
+                self.cache_size,
+            )
+            scores = self._scores(outcomes, len(Cs), X, y, splits, None if sample_weight is None else weights)
+            self._tabulate(Cs, gammas, scores, _converged(outcomes, len(Cs)))
+            if self.refit:
+                shared = {name: getattr(self, name) for name in _PASSED_ON}
+                self.best_estimator_ = KernelSVC(**shared).set_params(**self.best_params_).fit(X, y, sample_weight)
+                self.classes_, self.n_iter_ = self.best_estimator_.classes_, self.best_estimator_.n_iter_
         return self
 
     def _splits(self, X: np.ndarray, y: np.ndarray, groups: Any) -> Splits:

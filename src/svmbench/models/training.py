@@ -7,7 +7,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from svmbench.errors import InputError
 from svmbench.jit import jit
-from svmbench.solvers.kernels import as_rows
+from svmbench.solvers.kernels import Kernel, as_rows
 
 
 class TrainingRows(NamedTuple):
@@ -23,7 +23,9 @@ class TrainingRows(NamedTuple):
 
     def pair(self, negative: int, positive: int) -> tuple[np.ndarray, np.ndarray]:
         """The positions of two classes' rows, and their labels as ∓1."""
-        return _pair(*self.codes.searchsorted([negative, negative + 1, positive, positive + 1]).tolist())
+        edges = self.codes.searchsorted([negative, negative + 1, positive, positive + 1]).tolist()
+        members = np.concatenate((np.arange(*edges[:2]), np.arange(*edges[2:])))
+        return members, np.where(members >= edges[2], 1.0, -1.0)
 
     def reordered(self, order: np.ndarray) -> "TrainingRows":
         """The same rows in another order, which must keep the classes sorted."""
@@ -65,6 +67,14 @@ def merge_rows(X: np.ndarray, codes: np.ndarray, sample_weights: np.ndarray, by_
     return TrainingRows(X[first], codes[first], totals * by_class[codes[first]], totals, first, merged_into, shares)
 
 
+def resolve_kernel(estimator: Any, rows: TrainingRows) -> Kernel:
+    """The kernel that an estimator's parameters name, if it can be computed on these rows."""
+    kernel = Kernel(estimator.kernel, resolve_gamma(estimator.gamma, rows), estimator.degree, estimator.coef0)
+    if not kernel.stays_finite(rows.X):
+        raise InputError("The kernel overflows on these rows. Scale the features, or lower gamma or degree.")
+    return kernel
+
+
 def resolve_gamma(gamma: float | str, rows: TrainingRows) -> float:
     """scikit-learn's "scale" and "auto", with a row of weight two counted twice."""
     if not isinstance(gamma, str):
@@ -79,16 +89,6 @@ def resolve_gamma(gamma: float | str, rows: TrainingRows) -> float:
     if not 0 < scale < np.inf:
         raise InputError("The features are too large or too small for gamma='scale'. Scale the features.")
     return scale
-
-
-@jit
-def _pair(begin: int, end: int, positive_begin: int, positive_end: int) -> tuple[np.ndarray, np.ndarray]:
-    negatives = end - begin
-    size = negatives + positive_end - positive_begin
-    members, y = np.empty(size, np.int64), np.empty(size)
-    for k in range(size):
-        members[k], y[k] = (begin + k, -1.0) if k < negatives else (positive_begin + k - negatives, 1.0)
-    return members, y
 
 
 @jit

@@ -11,10 +11,9 @@ from scipy.linalg import solve_triangular
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval
 
-from svmbench.errors import InputError
-from svmbench.models.multiclass import OneAgainstOne
+from svmbench.models.multiclass import OneAgainstOne, restored_on_failure
 from svmbench.models.svc import POSITIVE, KernelSVC
-from svmbench.models.training import TrainingRows, resolve_gamma
+from svmbench.models.training import TrainingRows, resolve_kernel
 from svmbench.models.twin_planes import (
     choose_factors,
     class_densities,
@@ -24,7 +23,7 @@ from svmbench.models.twin_planes import (
     pair_decisions,
 )
 from svmbench.solvers.gram import DEFAULT_CACHE_MB, Gram
-from svmbench.solvers.kernels import Expansion, Kernel
+from svmbench.solvers.kernels import Expansion
 from svmbench.solvers.lowrank import require_memory
 from svmbench.solvers.optimality import measure_box
 from svmbench.solvers.problem import Settings
@@ -68,10 +67,9 @@ class TwinSVC(OneAgainstOne):
         self.cache_size = cache_size
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        with self._fitting(X, y, sample_weight) as rows:
-            self.kernel_ = Kernel(self.kernel, resolve_gamma(self.gamma, rows), self.degree, self.coef0)
-            if not self.kernel_.stays_finite(rows.X):
-                raise InputError("The kernel overflows on these rows. Scale the features, or lower gamma or degree.")
+        with restored_on_failure(self):
+            rows = self._training_rows(X, y, sample_weight)
+            self.kernel_ = resolve_kernel(self, rows)
             gram = Gram(self.kernel_, rows.X, self.cache_size)
             fit_planes = self._fit_linear if self.kernel == "linear" else self._fit_kernel
             self._describe_planes(rows, *fit_planes(gram, rows))
